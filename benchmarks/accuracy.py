@@ -9,16 +9,16 @@ from itertools import product
 import numpy as np
 from timing import real_data
 
-from truthcast import defaults
-from truthcast.baselines import baseline_losses
-from truthcast.comparison import compare
-from truthcast.compiled import compiling
+from truthcast._runtime.compiled import compiling
+from truthcast.contest.baselines import baseline_losses
+from truthcast.contest.loading import load_panel
+from truthcast.engine import defaults
 from truthcast.engine.mechanism import Settings
 from truthcast.engine.replay import Replay
-from truthcast.loading import load_panel
-from truthcast.panel import NEVER, UNRESOLVED, Calendar, Panel
 from truthcast.pools.calibrated import LEAN, MIDDLE, PRIOR, RECENT, SKEW, TAILS, Calibrated
+from truthcast.questions.panel import NEVER, UNRESOLVED, Calendar, Panel
 from truthcast.scoring.rules import as_rule
+from truthcast.studies.compare import compare
 
 YES_NO = (
     "forecastbench_supers", "llm_metaculus_2025", "predictionbook", "replication_surveys", "replicats",

@@ -12,7 +12,7 @@ from timing import Ratio, best_times, real_data
 
 import truthcast
 from truthcast.learners import LEARNERS
-from truthcast.simulation.seasons import draw_season
+from truthcast.studies.simulate.seasons import draw_season
 
 RATE = 0.5
 

@@ -8,9 +8,9 @@ import numpy as np
 from timing import Ratio, best_times
 
 import truthcast
-from truthcast.arrays import Floats, Ints
-from truthcast.compiled import compiling
-from truthcast.cores import usable_cores
+from truthcast._runtime.arrays import Floats, Ints
+from truthcast._runtime.compiled import compiling
+from truthcast._runtime.cores import usable_cores
 from truthcast.learners import LEARNERS
 from truthcast.learners.elf import Elf
 

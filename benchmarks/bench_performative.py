@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from timing import Ratio, best_times
 
-from truthcast.arrays import Floats
+from truthcast._runtime.arrays import Floats
 from truthcast.performative import best_report
 
 SETTINGS = 100_000

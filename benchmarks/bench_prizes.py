@@ -8,8 +8,8 @@ import polars as pl
 from timing import Ratio, best_times
 
 import truthcast
-from truthcast.loading import load_panel
-from truthcast.planning.contests import (
+from truthcast.contest.loading import load_panel
+from truthcast.studies.plan.contests import (
     BINS,
     PER_DEVIATION,
     QUANTILES,
@@ -20,8 +20,8 @@ from truthcast.planning.contests import (
     draw_contests,
     tables_for,
 )
-from truthcast.planning.crowd import FACTORS, HONEST, Crowd
-from truthcast.planning.shares import LINEAR, batches, figures_of, worked_out
+from truthcast.studies.plan.crowd import FACTORS, HONEST, Crowd
+from truthcast.studies.plan.shares import LINEAR, batches, figures_of, worked_out
 
 CROWD, RATES, REPEATS = Crowd(forecasters=100, questions=300), (0.1, 0.25, 1.0), 2000
 

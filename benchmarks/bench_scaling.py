@@ -8,7 +8,7 @@ import polars as pl
 from timing import Ratio, best_times
 
 import truthcast
-from truthcast.compiled import compiling
+from truthcast._runtime.compiled import compiling
 
 Job = Callable[[], object]
 

@@ -21,7 +21,7 @@ from fastapi import FastAPI
 from timing import Ratio
 
 from truthcast import __version__
-from truthcast.audit.payouts import checked_terms
+from truthcast.contest.live.payouts import checked_terms
 from truthcast.ledger.entries import Entry, seal, sha256
 from truthcast.ledger.state import State
 from truthcast.server import app

@@ -3,7 +3,7 @@ import pytest
 from contests import assert_same, random_contest
 
 import truthcast
-from truthcast.compiled import compiling
+from truthcast._runtime.compiled import compiling
 
 CODES = np.array([0, 0, 1]), np.array([0, 1, 0]), np.array([0.2, 0.4, 0.6])
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import truthcast
-from truthcast.compiled import compiling
+from truthcast._runtime.compiled import compiling
 from truthcast.learners import LEARNERS
 from truthcast.pools import POOLS
 from truthcast.scoring.rules import RULES

@@ -6,8 +6,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import truthcast
-from truthcast.batch import LATE_RESOLUTIONS
-from truthcast.compiled import compiling
+from truthcast._runtime.compiled import compiling
+from truthcast.contest.run import LATE_RESOLUTIONS
 
 
 def one_question(revisions, resolved=8, weight=1, **settings):

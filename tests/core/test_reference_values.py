@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import truthcast
-from truthcast.compiled import compiling
-from truthcast.loading import load_panel
+from truthcast._runtime.compiled import compiling
+from truthcast.contest.loading import load_panel
 
 CASES = Path(__file__).parents[1] / "cases"
 REAL = json.loads((CASES / "real_data.json").read_text())

@@ -8,7 +8,8 @@ import warnings
 import pytest
 from loopback import free_address
 
-from truthcast import InputError, sweep
+from truthcast import InputError
+from truthcast._runtime import sweep
 
 LARGE = 10**9
 

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import truthcast
-from truthcast.compiled import compiling
+from truthcast._runtime.compiled import compiling
+from truthcast.contest.stream.calendar import Overlaps
 from truthcast.engine.schedule import peak_overlap
-from truthcast.streaming.calendar import Overlaps
 
 
 def test_weights_follow_the_papers_equation_2_in_exact_fractions():

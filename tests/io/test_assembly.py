@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from truthcast.io import sorting
+from truthcast._runtime import sorting
 from truthcast.io.assembly import build_panel
-from truthcast.panel import ANNULLED, NEVER, UNRESOLVED
+from truthcast.questions.panel import ANNULLED, NEVER, UNRESOLVED
 
 DAY = 86_400 * 10**6
 SCHEMA = {
@@ -67,7 +67,7 @@ def test_the_last_word_by_the_close_counts_whatever_the_row_order(seed, contents
     assert list(contents(panel).items()) == [(q, (ANNULLED, row)) for q, row in rows.items()]
     assert panel.forecasters == sorted({who for row in rows.values() for who in row})
     other = build_panel(*as_tables(questions, events, seed + 1), timing="final")
-    assert (other.who.tolist(), other.reports.tolist()) == (panel.who.tolist(), panel.reports.tolist())
+    assert (other.who.tolist(), other.forecasts.tolist()) == (panel.who.tolist(), panel.forecasts.tolist())
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -87,7 +87,7 @@ def test_history_holds_every_revision_until_the_end(seed, contents, blocks):
         assert row == last
         assert [standing[who] for who in row] == [seat < history.standing[number] for seat in range(len(row))]
         own = slice(*history.starts[number : number + 2])
-        reports = history.reports[slice(*history.cells[number : number + 2])][:: panel.widths[number]]
+        reports = history.forecasts[slice(*history.cells[number : number + 2])][:: panel.widths[number]]
         found = zip(history.times[own], history.seats[own], reports, strict=True)
         assert [(time, list(row)[seat], None if np.isnan(p) else p) for time, seat, p in found] == expected
         assert history.ended[number] == panel.calendar.closed[number] == min(scheduled, resolved) * DAY
@@ -129,7 +129,7 @@ def test_expected_resolutions_reach_the_panel(read):
 def test_a_close_alone_cuts_off_late_forecasts(read):
     forecasts = "question,forecaster,probability,time\nq,a,0.1,2026-01-01\nq,a,1,2026-01-03\nq,b,1,2026-01-03\n"
     panel = read(forecasts, "question,outcome,closed_at\nq,1,2026-01-02\n")
-    assert (panel.calendar, panel.forecasters, panel.reports.tolist()) == (None, ["a"], [0.1])
+    assert (panel.calendar, panel.forecasters, panel.forecasts.tolist()) == (None, ["a"], [0.1])
     assert "2 late forecasts" in panel.notes[0] and "truthful only if" in panel.notes[1]
 
 
@@ -172,7 +172,7 @@ def test_typed_tables_are_taken_exactly_and_may_be_empty(timing, contents):
     rows = [("q", who, day(1), option, 1.0, False) for who, option in [("a", "z"), ("a ", "x")]]
     forecasts, outcomes = pl.DataFrame(rows, SCHEMA, orient="row"), as_tables({"q": (0, 2, 2)}, [], 0)[1]
     panel = build_panel(forecasts, outcomes, timing=timing, options={"q": ["z", "y", "x"]})
-    assert (panel.forecasters, panel.reports.tolist()) == (["a", "a "], [1, 0, 0, 0, 0, 1])
+    assert (panel.forecasters, panel.forecasts.tolist()) == (["a", "a "], [1, 0, 0, 0, 0, 1])
     empty = build_panel(forecasts.clear(), outcomes, timing=timing, options={"q": ["z", "y", "x"]})
     assert (contents(empty), empty.widths.tolist()) == ({"q": (ANNULLED, {})}, [3])
     assert build_panel(forecasts.clear(), outcomes.clear(), timing=timing).questions == []

@@ -9,7 +9,7 @@ import pytest
 import xlsxwriter
 
 import truthcast
-from truthcast.spreadsheet import to_csv
+from truthcast.io.spreadsheet import to_csv
 
 OUTCOMES = "question,outcome\nq1,yes\nq2,no\n"
 CHOICES = "question,forecaster,option,probability\n"
@@ -120,15 +120,15 @@ def test_a_hidden_column_is_not_ranked_unless_kept(refusal, read, tmp_path):
 )
 def test_a_workbooks_cell_means_what_it_shows(cell, chance, read, tmp_path):
     book = workbook(tmp_path / "b.xlsx", [["question", "a", "b", "c", "d"], ["q", 90, 40, 70, cell]])
-    assert read(book).reports.tolist() == [0.9, 0.4, 0.7, chance]
+    assert read(book).forecasts.tolist() == [0.9, 0.4, 0.7, chance]
 
 
 def test_a_bare_one_among_percent_signs_is_refused(refusal, read, cli):
     sheet = "question,a,b\nq1,90%,1\nq2,20%,5%\n"
     assert "line 2: the probability '1' could be 1% or 100%" in refusal(sheet)
-    assert [read(sheet, scale=scale).reports[1] for scale in ("percent", "fraction")] == [0.01, 1]
-    assert read(sheet + "q3,5%,0.5\n").reports[1] == 1
-    assert read(CHOICES + "q,a,x,90%\nq,a,y,10%\nq,b,x,1\n").reports.tolist() == [0.9, 0.1, 1, 0]
+    assert [read(sheet, scale=scale).forecasts[1] for scale in ("percent", "fraction")] == [0.01, 1]
+    assert read(sheet + "q3,5%,0.5\n").forecasts[1] == 1
+    assert read(CHOICES + "q,a,x,90%\nq,a,y,10%\nq,b,x,1\n").forecasts.tolist() == [0.9, 0.1, 1, 0]
     assert "1% or 100%" in cli("bet", "--entry", "al", "80%", 10, "--entry", "bo", 1, 20).err
 
 
@@ -203,18 +203,18 @@ def test_a_headers_zone_without_a_fixed_offset_is_refused(header, refusal):
 def test_confidence_in_a_pick_is_not_the_chance_of_yes(headers, words, refusal, read):
     rows = f"question,name,{headers}\nq1,a,{words[0]},0.9\nq1,b,{words[1]},0.6\n"
     assert "could be the chance of yes or" in refusal(rows, OUTCOMES)
-    assert read(rows, OUTCOMES, probability_column=headers.split(",")[1]).reports.tolist() == [0.9, 0.6]
+    assert read(rows, OUTCOMES, probability_column=headers.split(",")[1]).forecasts.tolist() == [0.9, 0.6]
 
 
 @pytest.mark.parametrize(("header", "last"), [("prediction", "yes"), ("answer", "no"), ("answer", "Paris")])
 def test_a_rounded_forecast_or_an_answer_key_beside_the_probability_passes(header, last, read):
     rows = f"question,name,probability,{header}\nq1,a,0.9,yes\nq2,a,0.2,no\nq2,b,0.6,{last}\n"
-    assert read(rows, OUTCOMES).reports.tolist() == [0.9, 0.2, 0.6]
+    assert read(rows, OUTCOMES).forecasts.tolist() == [0.9, 0.2, 0.6]
 
 
 @pytest.mark.parametrize(("header", "chance"), [("Probability (No)", 0.9), ("P(no)", 0.9), ("Prob (yes/no)", 0.1)])
 def test_the_chance_of_no_is_turned_round(header, chance, read):
-    assert read(f"question,name,{header}\nq1,a,10%\n").reports.tolist() == [chance]
+    assert read(f"question,name,{header}\nq1,a,10%\n").forecasts.tolist() == [chance]
 
 
 def test_a_later_outcome_never_informs_a_question_that_closed_earlier(read, refusal):
@@ -307,4 +307,4 @@ def test_a_deadline_beside_the_forecasts_is_not_passed_over(refusal):
 def test_a_decimal_comma_that_spills_into_the_comments_is_refused(refusal, read):
     header = "question,forecaster,probability,comment\nq1,a,0,sure\n"
     assert "line 3: 0,9 could be" in refusal(header + "q1,b,0,9\n", OUTCOMES)
-    assert read(header + "q1,b,0.9,9\n", OUTCOMES).reports.tolist() == [0, 0.9]
+    assert read(header + "q1,b,0.9,9\n", OUTCOMES).forecasts.tolist() == [0, 0.9]

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from truthcast.panel import ANNULLED, UNRESOLVED
+from truthcast.questions.panel import ANNULLED, UNRESOLVED
 
 
 def at(day):
@@ -57,7 +57,7 @@ def test_metaculus_leaves_out_aggregates_and_continuous_questions(read, contents
 
 def test_a_metaculus_end_time_withdraws_only_when_nothing_follows(read, contents):
     history = read(FORECASTS, QUESTIONS).history
-    np.testing.assert_array_equal(history.reports[:4], [0.6, 0.5, np.nan, 0.9])
+    np.testing.assert_array_equal(history.forecasts[:4], [0.6, 0.5, np.nan, 0.9])
     assert history.standing.tolist() == [1, 2, 1, 1]
     assert contents(read(FORECASTS, QUESTIONS, timing="final"))["1"] == (1, {"ann": 0.9})
 

@@ -12,7 +12,7 @@ import pytest
 import xlsxwriter
 
 from truthcast.io.reading import read_table
-from truthcast.panel import UNRESOLVED
+from truthcast.questions.panel import UNRESOLVED
 
 LONG = "question,forecaster,probability\nq1,José,0.9\nq1,Ann Lee,0.333\nq2,José,0.25\nq2,Ann Lee,1\n"
 WIDE = "question,José,Ann Lee,outcome\nq1,0.9,0.333,1\nq2,0.25,1,0\n"

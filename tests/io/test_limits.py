@@ -66,7 +66,7 @@ def test_oversized_input_is_refused_under_a_memory_cap(tmp_path, save):
 
 def test_a_small_file_imports_no_reader_that_it_does_not_need(save):
     path = save("question,forecaster,probability\nq,a,0.5\n", "f.csv")
-    heavy = {"charset_normalizer", "fastexcel", "numba", "pandas", "truthcast.io.exports.files"}
+    heavy = {"charset_normalizer", "fastexcel", "numba", "pandas", "truthcast.io.platforms.files"}
     program = f"from truthcast.io.reading import read_panel; read_panel({str(path)!r}); import sys; "
     program += f"print({heavy} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "set()\n"
@@ -107,7 +107,7 @@ def check_reads_or_refuses(read, *sources):
         panel = read(*sources)
     except InputError:
         return False
-    assert ((panel.reports >= 0) & (panel.reports <= 1)).all() and len(panel.reports) == panel.cells[-1]
+    assert ((panel.forecasts >= 0) & (panel.forecasts <= 1)).all() and len(panel.forecasts) == panel.cells[-1]
     assert sorted(set(panel.who)) == list(range(len(panel.forecasters)))
     assert (panel.outcomes < panel.widths.clip(2)).all()
     assert panel.calendar is None or (panel.calendar.closed <= panel.calendar.resolved).all()

@@ -5,7 +5,7 @@ import pytest
 from contests import frames, random_contest
 
 import truthcast
-from truthcast.compiled import compiling
+from truthcast._runtime.compiled import compiling
 from truthcast.engine.replay import Replay
 from truthcast.errors import InputError
 from truthcast.learners import LEARNERS

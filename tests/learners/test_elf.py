@@ -8,7 +8,7 @@ import pytest
 from contests import assert_same, day, frames, random_contest, streamed
 
 import truthcast
-from truthcast.compiled import compiling
+from truthcast._runtime.compiled import compiling
 from truthcast.engine import rehearsal
 from truthcast.errors import InputError
 from truthcast.learners import elf, elf_draws

@@ -5,7 +5,7 @@ import pytest
 from contests import random_contest
 
 import truthcast
-from truthcast.compiled import compiling
+from truthcast._runtime.compiled import compiling
 
 K, T = 4, 60
 GRID, OUTCOMES, *_ = random_contest(0, questions=T, forecasters=K, skips=0)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import truthcast
-from truthcast.compiled import compiling
+from truthcast._runtime.compiled import compiling
 
 K, T = 3, 3000
 

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from truthcast.reproduction import chan_claims
-from truthcast.reproduction.chan import reproduce_chan
+from truthcast.studies.reproduce import chan_claims
+from truthcast.studies.reproduce.chan import reproduce_chan
 
 
 @pytest.fixture(scope="module")

@@ -6,10 +6,10 @@ import pytest
 
 import truthcast
 from truthcast import InputError
-from truthcast.incentives.prizes import check_prize, contests
-from truthcast.loading import load_panel
+from truthcast.contest.loading import load_panel
 from truthcast.prizes import methods
 from truthcast.prizes.methods import terms_of
+from truthcast.studies.check.prizes import check_prize, contests
 
 TRUTHFUL = ["wager", "elf", "i-elf"]
 

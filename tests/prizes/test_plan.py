@@ -7,13 +7,13 @@ import pytest
 
 import truthcast
 from truthcast import InputError
-from truthcast.loading import load_panel
-from truthcast.planning import deviations
-from truthcast.planning.crowd import Crowd, chance_of, stretched
-from truthcast.planning.fitting import fit_crowd
-from truthcast.planning.most_wins import chance_of_most_wins
+from truthcast.contest.loading import load_panel
 from truthcast.prizes.methods import terms_of
 from truthcast.report.plan_chart import plan_chart
+from truthcast.studies.plan import deviations
+from truthcast.studies.plan.crowd import Crowd, chance_of, stretched
+from truthcast.studies.plan.fitting import fit_crowd
+from truthcast.studies.plan.most_wins import chance_of_most_wins
 
 SMALL = {"forecasters": 20, "questions": 20, "repeats": 1000}
 

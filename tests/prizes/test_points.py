@@ -6,10 +6,10 @@ import polars as pl
 import pytest
 
 import truthcast
-from truthcast.compiled import compiling
-from truthcast.loading import load_panel
-from truthcast.points.earnings import POINTS, earnings
-from truthcast.points.logarithms import ClippedLog, ln
+from truthcast._runtime.compiled import compiling
+from truthcast.contest.loading import load_panel
+from truthcast.scoring.exact import POINTS, earnings
+from truthcast.scoring.logarithms import ClippedLog, ln
 from truthcast.scoring.rules import RULES
 
 

@@ -11,7 +11,7 @@ from contests import frames, random_contest
 
 import truthcast
 from truthcast import InputError
-from truthcast.loading import load_panel
+from truthcast.contest.loading import load_panel
 from truthcast.prizes.methods import METHODS
 
 NAN = np.nan

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import truthcast
-from truthcast.spreadsheet import to_csv
+from truthcast.io.spreadsheet import to_csv
 
 TABLES = ["calibration.csv", "comparison.csv", "consensus.csv", "leaderboard.csv", "questions.csv", "weights.csv"]
 FILES = sorted([*TABLES, "report.html", "summary.json"])

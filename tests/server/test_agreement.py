@@ -7,9 +7,9 @@ import pytest
 from server.harness import HOUR
 
 import truthcast
-from truthcast.ledger import standings
+from truthcast.contest.live import standings
+from truthcast.contest.loading import load_panel
 from truthcast.ledger.entries import timestamp
-from truthcast.loading import load_panel
 from truthcast.server import limits, store
 
 NAMES = ["ann", "Bob", "007", "7", "NULL", "李"]

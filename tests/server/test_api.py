@@ -4,7 +4,7 @@ import pytest
 from server.harness import ORGANISER
 
 import truthcast
-from truthcast import defaults
+from truthcast.engine import defaults
 from truthcast.ledger import limits
 from truthcast.ledger.entries import sha256
 

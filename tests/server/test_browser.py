@@ -10,7 +10,7 @@ import pytest
 from server.harness import ORGANISER, Clock, in_thread, submit
 
 import truthcast
-from truthcast.streaming.calendar import microseconds
+from truthcast.contest.stream.calendar import microseconds
 
 ZONE = "America/St_Johns"
 RAIN, VOTE, VOID = "Will it rain on the day of the summer fair?", "Who wins the vote for treasurer?", "A mistake"

@@ -7,8 +7,8 @@ import pytest
 from server.harness import in_thread
 
 import truthcast
+from truthcast.contest.stream.calendar import microseconds
 from truthcast.ledger.entries import NO_HASH, Entry, LedgerError, seal
-from truthcast.streaming.calendar import microseconds
 
 
 @pytest.fixture(scope="module")

@@ -10,8 +10,8 @@ from truthcast.cli.terminal import JsonFlag, note, print_json, print_table, prog
 from truthcast.errors import InputError
 
 if TYPE_CHECKING:
-    from truthcast.incentives.hindsight import Hindsight
-    from truthcast.incentives.verdict import Verdict
+    from truthcast.studies.check.hindsight import Hindsight
+    from truthcast.studies.check.verdict import Verdict
 
 _PINS = Parameter(group=Group("Pinning the situation"))
 _MOVED = Parameter(group=Group("Forecasts that move the outcome"))
@@ -108,7 +108,7 @@ def check(
     if prize is not None:
         verdict = _check_prize(prize, rate, questions, shared, for_learners)
     else:
-        from truthcast.incentives import checker
+        from truthcast.studies.check import checker
 
         with progress_bar("Searching") as progress:
             verdict = checker.check(
@@ -131,7 +131,7 @@ def _numbers(option: str, text: str) -> list[float]:
 def _check_prize(
     method: str, rate: str | None, questions: int | None, shared: dict[str, Any], for_learners: dict[str, Any]
 ) -> "Verdict":
-    from truthcast.incentives.prizes import check_prize
+    from truthcast.studies.check.prizes import check_prize
 
     if for_learners:
         named = (name.upper() if name in ("forecasts", "outcomes") else f"--{name}" for name in for_learners)
@@ -146,7 +146,7 @@ def _check_prize(
 
 
 def _show(verdict: "Verdict", top: int, json: bool) -> None:
-    from truthcast.incentives.hindsight import Hindsight
+    from truthcast.studies.check.hindsight import Hindsight
 
     if isinstance(verdict, Hindsight):
         for text in verdict.notes:
@@ -161,7 +161,7 @@ def _show(verdict: "Verdict", top: int, json: bool) -> None:
 
 
 def _print_forecasters(hindsight: "Hindsight", top: int) -> None:
-    from truthcast.incentives.verdict import spoken
+    from truthcast.studies.check.verdict import spoken
 
     everyone = hindsight.forecasters
     shown = everyone[:top] if top > 0 else everyone

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from truthcast import defaults
 from truthcast.cli import options
 from truthcast.cli.terminal import JsonFlag, note, number, print_json, print_table, progress_bar, say
+from truthcast.engine import defaults
 
 if TYPE_CHECKING:
-    from truthcast.comparison import Comparison, Method
+    from truthcast.studies.compare import Comparison, Method
 
 
 def compare(
@@ -35,7 +35,7 @@ def compare(
     pool
         Which to try with each learner: any of calibrated, linear and follow, with commas between.
     """
-    from truthcast import comparison
+    from truthcast.studies import compare as comparison
 
     with progress_bar("Comparing") as progress:
         result = comparison.compare(

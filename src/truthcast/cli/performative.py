@@ -229,8 +229,8 @@ def randomise(
         Makes the nudges repeatable. Leave it out in a real experiment, so that nobody can foresee them.
     """
     from truthcast import performative
-    from truthcast.output import write_files
-    from truthcast.spreadsheet import to_csv
+    from truthcast._runtime.output import write_files
+    from truthcast.io.spreadsheet import to_csv
 
     if out.exists():
         raise InputError(f"{out} exists, and nudges that were published cannot be drawn again. Choose another --out.")

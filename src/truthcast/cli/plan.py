@@ -10,7 +10,7 @@ from truthcast.cli.terminal import JsonFlag, note, print_json, print_table, prog
 from truthcast.errors import InputError
 
 if TYPE_CHECKING:
-    from truthcast.planning.advice import Estimate, Option, Plan
+    from truthcast.studies.plan.advice import Estimate, Option, Plan
 
 CHART_FORMATS = ("png", "svg", "pdf")
 
@@ -64,7 +64,7 @@ def plan(
     chart
         A .png, .svg or .pdf file to draw the comparison in.
     """
-    from truthcast.planning import planner
+    from truthcast.studies.plan import planner
 
     if chart and chart.suffix.lower()[1:] not in CHART_FORMATS:
         raise InputError(f"The chart is {str(chart)!r}. Give a file name that ends in .png, .svg or .pdf.")
@@ -85,7 +85,7 @@ def plan(
 
 
 def _write_chart(result: "Plan", path: Path) -> None:
-    from truthcast.output import write_files
+    from truthcast._runtime.output import write_files
     from truthcast.report.plan_chart import plan_chart
     from truthcast.report.style import rendered
 

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from truthcast import defaults
 from truthcast.cli import options
 from truthcast.cli.terminal import JsonFlag, note, number, print_json, print_table, say
+from truthcast.engine import defaults
 from truthcast.errors import InputError
 
 if TYPE_CHECKING:
-    from truthcast.prizes.payouts import Prize
+    from truthcast.contest.paying.payouts import Prize
 
 Amount = Annotated[str, Parameter(allow_leading_hyphen=True)]
 
@@ -63,7 +63,7 @@ def prize(
     top
         How many payouts to print; 0 prints them all.
     """
-    from truthcast.prizes import award
+    from truthcast.contest.paying import award
 
     result = award.prize(
         forecasts, outcomes, purse=purse, method=method, seed=seed, public_value=public_value, rate=rate, floor=floor,
@@ -160,7 +160,7 @@ def bet(
     stake
         One stake for everyone, if the table has none.
     """
-    from truthcast.prizes import betting, entries
+    from truthcast.contest.paying import betting, entries
 
     if (forecasts is None) == (not entry):
         raise InputError("Give either a table of forecasts, or --entry NAME CHANCE STAKE for each forecaster.")

@@ -33,7 +33,7 @@ def reproduce(
     repeats
         How many contests each curve is the mean of.
     """
-    from truthcast.reproduction import papers
+    from truthcast.studies.reproduce import papers
 
     with progress_bar("Reproducing") as progress:
         reproduction = papers.reproduce(

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from truthcast import defaults
 from truthcast.cli import options
 from truthcast.cli.terminal import JsonFlag, note, number, print_json, print_table, progress_bar, say
+from truthcast.engine import defaults
 
 if TYPE_CHECKING:
-    from truthcast.result import Consensus, Result
+    from truthcast.contest.result import Consensus, Result
 
 
 def run(
@@ -45,7 +45,7 @@ def run(
     title
         The heading of the report that --out writes.
     """
-    from truthcast import batch
+    from truthcast.contest import run as batch
 
     if out:
         from truthcast.report.folder import check_folder

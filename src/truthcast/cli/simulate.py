@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from truthcast import defaults
 from truthcast.cli import options
 from truthcast.cli.check import Alpha, AssumedDrift, Corrected, ResponseName
 from truthcast.cli.terminal import JsonFlag, note, number, print_json, print_table, progress_bar, say
+from truthcast.engine import defaults
 
 if TYPE_CHECKING:
-    from truthcast.simulation.simulator import Simulation
+    from truthcast.studies.simulate.simulator import Simulation
 
 Names = Annotated[list[str] | None, Parameter(consume_multiple=True)]
 
@@ -58,7 +58,7 @@ def simulate(
     world
         Where beliefs come from: signals (noisy views of the truth) or switch (the set-up of Freeman et al.).
     """
-    from truthcast.simulation import simulator
+    from truthcast.studies.simulate import simulator
 
     chosen: dict[str, Any] = {"crowds": crowd} if crowd else {}
     with progress_bar("Simulating") as progress:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from truthcast.output import to_json
+from truthcast._runtime.output import to_json
 
 JsonFlag = Annotated[bool, Parameter(name="--json", help="Print one JSON document instead of tables.")]
 QUIET_SECONDS = 0.5

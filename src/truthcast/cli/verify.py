@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from truthcast.cli.terminal import JsonFlag, fail, note, number, print_json, print_table, progress_bar, say
 
 if TYPE_CHECKING:
-    from truthcast.audit.verification import Verified
+    from truthcast.contest.live.verification import Verified
 
 
 def verify(
@@ -30,7 +30,7 @@ def verify(
     top
         How many rows of each table to print; 0 prints them all.
     """
-    from truthcast.audit import verification
+    from truthcast.contest.live import verification
     from truthcast.ledger.entries import LedgerError
 
     try:

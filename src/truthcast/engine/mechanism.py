@@ -7,8 +7,8 @@ from typing import NamedTuple, ParamSpec, Self, TypeVar
 
 import numpy as np
 
-from truthcast import defaults
-from truthcast.compiled import Loop, is_kernel_type
+from truthcast._runtime.compiled import Loop, is_kernel_type
+from truthcast.engine import defaults
 from truthcast.engine.records import Records
 from truthcast.errors import InputError, choose
 from truthcast.learners import LEARNERS

@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from truthcast.arrays import Floats, Ints
-from truthcast.compiled import kernel
-from truthcast.question import Everyone, Some
+from truthcast._runtime.arrays import Floats, Ints
+from truthcast._runtime.compiled import kernel
+from truthcast.questions.question import Everyone, Some
 
 SEEN, ANSWERED, LOSS, REGRET, SKILL, SKILL_SQUARES, ALONE, COVERED = range(8)
 RECORD_ROWS = 8

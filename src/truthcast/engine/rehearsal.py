@@ -5,7 +5,7 @@ from copy import deepcopy
 
 from truthcast.engine.mechanism import Mechanism
 from truthcast.learners.tape import Rehearsed, Tape
-from truthcast.panel import Panel
+from truthcast.questions.panel import Panel
 
 FEWEST_STEPS = 1000
 """Below this a second pass costs more than it saves."""

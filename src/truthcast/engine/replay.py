@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truthcast.arrays import Codes, Floats, Ints
-from truthcast.compiled import Loop, kernel, viewed
+from truthcast._runtime.arrays import Codes, Floats, Ints
+from truthcast._runtime.compiled import Loop, kernel, viewed
 from truthcast.engine import steps
 from truthcast.engine.mechanism import Mechanism, Settings
 from truthcast.engine.rehearsal import play_rehearsed
 from truthcast.engine.schedule import Schedule, schedule_of
 from truthcast.learners.base import Horizon
-from truthcast.panel import ANNULLED, History, Panel, offsets
-from truthcast.question import NOTES, Everyone, Question, Some, option_labels
-from truthcast.wagering.over_time import timeline_of
+from truthcast.questions.panel import ANNULLED, History, Panel, offsets
+from truthcast.questions.question import NOTES, Everyone, Question, Some, option_labels
+from truthcast.scoring.over_time import timeline_of
 
 STEPS_PER_QUESTION = 10
 
@@ -27,7 +27,7 @@ class Table(NamedTuple):
     who: Some | Everyone
     starts: Ints
     cells: Ints
-    reports: Floats
+    forecasts: Floats
     columns: Ints
     """Where each question's consensus starts."""
     outcomes: Ints
@@ -72,7 +72,7 @@ class Replay:
     def play(self, stops: int = 1) -> Iterator[int]:
         """Play everything, pausing at most `stops` times to yield how many instants are done."""
         panel, instants = self.panel, self.schedule.instants
-        forecasts = panel.reports if panel.history is None else panel.history.reports
+        forecasts = panel.forecasts if panel.history is None else panel.history.forecasts
         work = len(forecasts) + STEPS_PER_QUESTION * len(panel.questions)
         stops = max(min(stops, instants), 1)
         still_open = np.flatnonzero(self._open)
@@ -117,7 +117,7 @@ def _table(panel: Panel, per_option: int) -> Table:
         who=Everyone() if panel.who is None and panel.history is None else Some(panel.codes()),
         starts=panel.starts,
         cells=panel.cells,
-        reports=panel.reports,
+        forecasts=panel.forecasts,
         columns=columns,
         outcomes=panel.outcomes,
         importance=nothing if panel.importance is None else panel.importance,
@@ -148,7 +148,7 @@ def _seats(table: Table, number: int, first: int, last: int) -> Question:
     feature = spread * column * table.per_option
     return Question(
         table.who.part(first, last),
-        table.reports[cell : cell + (last - first) * width],
+        table.forecasts[cell : cell + (last - first) * width],
         width,
         table.importance[number] if len(table.importance) else 1.0,
         table.draws[number] if len(table.draws) else 0.0,

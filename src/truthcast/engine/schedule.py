@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truthcast.arrays import Bools, Ints
-from truthcast.panel import NEVER, UNRESOLVED, Calendar, History, Panel
+from truthcast._runtime.arrays import Bools, Ints
+from truthcast.questions.panel import NEVER, UNRESOLVED, Calendar, History, Panel
 
 
 class Events(NamedTuple):

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from truthcast.arrays import Floats
-from truthcast.compiled import kernel
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import kernel
 from truthcast.engine.mechanism import Mechanism
 from truthcast.engine.records import COVERED, SEEN, record_losses, record_skill, record_skill_at_close
-from truthcast.question import RATE, Crowding, Everyone, Question, Some
-from truthcast.wagering.over_time import (
+from truthcast.questions.question import RATE, Crowding, Everyone, Question, Some
+from truthcast.scoring.over_time import (
     ADVANTAGE,
     CLOSING_SHARE,
     COVERAGE,
@@ -112,7 +112,7 @@ def resolve(mechanism: Mechanism, question: Question, outcome: int, published: f
     losses = work[LOSSES][: len(question.stakes)]
     consensus_loss = _score(mechanism, question, outcome, losses)
     record_skill_at_close(mechanism.records, question.who, losses)
-    _adjust(mechanism, question, question.reports, published, losses, work)
+    _adjust(mechanism, question, question.forecasts, published, losses, work)
     mechanism.learner.settle(question, losses, outcome)
     return consensus_loss
 
@@ -125,7 +125,7 @@ def resolve_over_time(
     seats, tally = len(question.stakes), work[SHARED:]
     consensus_loss = _score(mechanism, question, outcome, work[LOSSES][:seats])
     losses, per_seat = work[LOSSES][: len(timeline.times)], work[WEIGHTS][:seats]
-    mechanism.rule.score(timeline.reports, question.width, outcome, losses)
+    mechanism.rule.score(timeline.forecasts, question.width, outcome, losses)
 
     for seat in range(seats):
         per_seat[seat] = 1.0
@@ -134,7 +134,7 @@ def resolve_over_time(
     for seat in range(seats):
         mechanism.records.totals[COVERED, question.who.at(seat)] += tally[COVERAGE, seat]
 
-    _adjust(mechanism, question, timeline.reports, published, losses, work)
+    _adjust(mechanism, question, timeline.forecasts, published, losses, work)
     advantage_over_time(timeline, losses, question.stakes, False, CLOSING_SHARE, tally)
     # Advantages have a stake-weighted mean of 0, so the learner recovers them from these losses.
     for seat in range(seats):
@@ -160,18 +160,18 @@ def _score(mechanism: Mechanism, question: Question, outcome: int, losses: Float
         mechanism.rule.score(question.consensus, question.width, outcome, losses[:1])
         consensus_loss = losses[0]
         mechanism.pool.learn(question, outcome)
-    mechanism.rule.score(question.reports, question.width, outcome, losses)
+    mechanism.rule.score(question.forecasts, question.width, outcome, losses)
     record_losses(mechanism.records, question.who, losses, consensus_loss)
     return consensus_loss
 
 
 @kernel
 def _adjust(
-    mechanism: Mechanism, question: Question, reports: Floats, published: float, losses: Floats, work: Floats
+    mechanism: Mechanism, question: Question, forecasts: Floats, published: float, losses: Floats, work: Floats
 ) -> None:
     """Apply the drift correction and the question's weight. Scaling a wager's losses scales its stakes."""
     if mechanism.drift and not (math.isnan(published) and math.isnan(question.consensus[0])):
-        _correct(mechanism, question, reports, published, losses, work[SPARE][: len(losses)])
+        _correct(mechanism, question, forecasts, published, losses, work[SPARE][: len(losses)])
     if question.importance != 1:
         for seat in range(len(losses)):
             losses[seat] *= question.importance
@@ -179,14 +179,14 @@ def _adjust(
 
 @kernel
 def _correct(
-    mechanism: Mechanism, question: Question, reports: Floats, published: float, losses: Floats, spare: Floats
+    mechanism: Mechanism, question: Question, forecasts: Floats, published: float, losses: Floats, spare: Floats
 ) -> None:
     """Charge on the outcome ỹ = (y − α·published) / (1 − α), times (1 − α) / (1 + α), shifted into [0, 1]."""
     drift = mechanism.drift
     yes = question.consensus[0] if math.isnan(published) else published
     for option in range(max(question.width, 2)):
         chance = question.consensus[option] if question.width > 1 else yes if option else 1 - yes
-        mechanism.rule.score(reports, question.width, option, spare)
+        mechanism.rule.score(forecasts, question.width, option, spare)
         for seat in range(len(losses)):
             losses[seat] -= drift * chance * spare[seat]
     for seat in range(len(losses)):

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from truthcast.arrays import Codes, Floats, Ints
-from truthcast.compiled import Loop
+from truthcast._runtime.arrays import Codes, Floats, Ints
+from truthcast._runtime.compiled import Loop
 from truthcast.errors import InputError
-from truthcast.panel import UNRESOLVED, Panel, offsets
-from truthcast.scoring.chances import as_floats, check_chances, check_outcomes, refuse_first, rescaled
+from truthcast.questions.chances import as_floats, check_chances, check_outcomes, refuse_first, rescaled
+from truthcast.questions.panel import UNRESOLVED, Panel, offsets
 
 MAX_FORECASTERS = 20_000_000
 """A higher code is an identifier, and would cost memory for every unused code below it."""
@@ -106,7 +106,7 @@ def _panel(starts: Ints, who: Codes | None, reports: Floats, forecasters: int, w
         forecasters=range(forecasters),
         starts=starts,
         who=who,
-        reports=reports.reshape(-1),
+        forecasts=reports.reshape(-1),
         widths=np.full(questions, width),
         outcomes=np.where(unresolved, UNRESOLVED, known.astype(np.int64)),
         options=dict.fromkeys(range(questions), tuple(map(str, range(width)))) if width > 1 else {},

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from truthcast.arrays import Floats
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.sorting import gather, used_codes
 from truthcast.errors import choose
 from truthcast.io.choices import Options, join_options, widths_of
 from truthcast.io.forecasts import Names, read_forecasts
@@ -15,12 +16,11 @@ from truthcast.io.headers import FORECASTS, OUTCOMES, require
 from truthcast.io.layout import Layout
 from truthcast.io.outcomes import Outcomes, read_outcomes
 from truthcast.io.resolving import describe, resolve
-from truthcast.io.revisions import Revisions, counting_revisions, final_forecasts, forecasts_over_time
 from truthcast.io.scheduling import NO_WINDOW, schedule
 from truthcast.io.sheet import Sheet, from_frame, numbered
-from truthcast.io.sorting import gather, used_codes
 from truthcast.io.table import Table
-from truthcast.panel import NEVER, UNRESOLVED, Calendar, Panel
+from truthcast.questions.panel import NEVER, UNRESOLVED, Calendar, Panel
+from truthcast.questions.revisions import Revisions, counting_revisions, final_forecasts, forecasts_over_time
 
 T = TypeVar("T", bound=np.generic)
 Menus = Mapping[str, Sequence[str]]
@@ -51,7 +51,7 @@ def build_panel(
 
     >>> rows = {"question": ["q", "q"], "forecaster": ["b", "a"], "probability": [0.2, 0.9]}
     >>> panel = build_panel(pl.DataFrame(rows), pl.DataFrame({"question": ["q"], "outcome": ["yes"]}))
-    >>> panel.forecasters, panel.reports, panel.outcomes
+    >>> panel.forecasters, panel.forecasts, panel.outcomes
     (['a', 'b'], array([0.9, 0.2]), array([1]))
     """
     if "withdrawn" in forecasts:
@@ -100,7 +100,7 @@ def assemble(rows: Table, results: Table | None, timing: str, menus: Menus) -> P
         forecasters=names.forecasters.filter(present).to_list(),
         starts=starts,
         who=last.who if present.all() else gather(np.cumsum(present, dtype=np.uint32) - 1, last.who),
-        reports=last.reports,
+        forecasts=last.forecasts,
         widths=widths,
         outcomes=_padded(codes, count, UNRESOLVED),
         options=options,

@@ -11,12 +11,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from truthcast.arrays import Bools, Codes, Ints
+from truthcast._runtime.arrays import Bools, Codes, Ints
+from truthcast._runtime.sorting import gather
 from truthcast.io import limits
 from truthcast.io.sheet import PADDING, Sheet
-from truthcast.io.sorting import gather
 from truthcast.io.times import counted_times, iso_times
-from truthcast.panel import NEVER
+from truthcast.questions.panel import NEVER
 
 T = TypeVar("T", bound=np.generic)
 NUMBERS = ("probability", "weight", "published")

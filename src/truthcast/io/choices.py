@@ -6,17 +6,17 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from truthcast.arrays import Floats, Ints
+from truthcast._runtime.arrays import Floats, Ints
+from truthcast._runtime.sorting import Keys, changes, distinct_pairs, gather
+from truthcast._runtime.wording import SHOWN
 from truthcast.io import limits
 from truthcast.io.cells import Labels
 from truthcast.io.forecasts import Names, Rows
 from truthcast.io.matching import refuse_option_twins
 from truthcast.io.outcomes import MEANINGS
-from truthcast.io.revisions import Revisions
-from truthcast.io.sorting import Keys, changes, distinct_pairs, gather
 from truthcast.io.table import Table
-from truthcast.io.wording import SHOWN
-from truthcast.panel import offsets
+from truthcast.questions.panel import offsets
+from truthcast.questions.revisions import Revisions
 
 ROUNDING = 0.03
 """How far from 1 a forecast's options may sum."""

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import polars as pl
 
+from truthcast._runtime.wording import SHOWN, quoted
 from truthcast.errors import InputError
 from truthcast.io import limits
 from truthcast.io.content import Content, decode, load, open_bytes
 from truthcast.io.headers import HEADER_ROWS, find_header
 from truthcast.io.layout import Layout
 from truthcast.io.sheet import PADDING, Query, Sheet
-from truthcast.io.wording import SHOWN, quoted
 
 SEPARATORS = ",;\t| "
 BATCH = 50_000

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from truthcast._runtime.wording import quoted
 from truthcast.errors import InputError
 from truthcast.io.headers import FORECASTS, OUTCOMES, ROW_NUMBERS, flag, names_of, plain
 from truthcast.io.layout import Layout
@@ -16,7 +17,6 @@ from truthcast.io.sheet import Sheet
 from truthcast.io.summaries import SUMMARIES
 from truthcast.io.table import Table
 from truthcast.io.times import DATE
-from truthcast.io.wording import quoted
 
 # A helper's name is made of nothing but these words, so that ensemble-mean and Truth Teller are forecasters.
 STATISTIC = "mean|average|avg|median|std|stdev|stddev|sd|deviation|variance|consensus|crowd|brier"

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from truthcast.arrays import Codes, Floats, Ints
+from truthcast._runtime.arrays import Codes, Floats, Ints
+from truthcast._runtime.sorting import Keys, changes, gather, sort_rows
+from truthcast._runtime.wording import counted
 from truthcast.io.matching import match_questions, refuse_forecaster_twins
 from truthcast.io.names import is_in, ranked
 from truthcast.io.probabilities import read_probabilities
-from truthcast.io.sorting import Keys, changes, gather, sort_rows
 from truthcast.io.table import Table
-from truthcast.io.wording import counted
-from truthcast.panel import NEVER
+from truthcast.questions.panel import NEVER
 
 WITHDRAWN = ("withdrawn", "withdraw")
 

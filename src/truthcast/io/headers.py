@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
 from truthcast.io.layout import Layout, column_field
-from truthcast.io.wording import listed
 
 Vocabulary = Mapping[str, str]
 """For each role, its other names. Those before a `|` are preferred to those after it."""

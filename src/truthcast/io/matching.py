@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from truthcast.arrays import Codes
+from truthcast._runtime.arrays import Codes
+from truthcast._runtime.sorting import Keys, used_codes
+from truthcast._runtime.wording import SHOWN, counted, listed, quoted
 from truthcast.errors import InputError
 from truthcast.io.cells import Labels
 from truthcast.io.names import alike, folded, in_order, is_in, positions, unified
-from truthcast.io.sorting import Keys, used_codes
 from truthcast.io.table import Table
-from truthcast.io.wording import SHOWN, counted, listed, quoted
 
 MOST_COMPARISONS = 10_000
 SPELLING = (

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from truthcast.arrays import Bools, Codes
+from truthcast._runtime.arrays import Bools, Codes
 from truthcast.io.cells import Labels
 
 LOOKALIKES = {"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "-"}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from truthcast.arrays import Bools, Floats
+from truthcast._runtime.arrays import Bools, Floats
 
 MISSING = (
     "",

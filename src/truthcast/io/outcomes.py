@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from truthcast.arrays import Bools, Codes, Floats, Ints
+from truthcast._runtime.arrays import Bools, Codes, Floats, Ints
+from truthcast._runtime.sorting import used_codes
 from truthcast.io.cells import Labels
 from truthcast.io.names import positions
 from truthcast.io.numbers import is_missing
 from truthcast.io.probabilities import read_probabilities
-from truthcast.io.sorting import used_codes
 from truthcast.io.table import Table
-from truthcast.panel import ANNULLED, NEVER, UNRESOLVED
+from truthcast.questions.panel import ANNULLED, NEVER, UNRESOLVED
 
 T = TypeVar("T", bound=np.generic)
 UNKNOWN = -3

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
 from truthcast.io.clocks import with_whole_times
 from truthcast.io.doubts import refuse_unused_dates
@@ -13,7 +14,6 @@ from truthcast.io.shapes import WIDE, forecasts_table, outcomes_table, shape_of
 from truthcast.io.sheet import Sheet
 from truthcast.io.summaries import drop_summary_rows
 from truthcast.io.table import Table
-from truthcast.io.wording import listed
 
 
 def find_tables(sheets: list[Sheet], others: list[Sheet], layout: Layout) -> tuple[Table, Table | None]:

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from truthcast.arrays import Bools, Floats, Ints
+from truthcast._runtime.arrays import Bools, Floats, Ints
 from truthcast.io.numbers import from_percent
 from truthcast.io.table import Table
 

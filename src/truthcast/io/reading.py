@@ -5,16 +5,16 @@ from dataclasses import replace
 
 from truthcast.errors import InputError
 from truthcast.io.assembly import assemble, standard_table
-from truthcast.io.exports import Export, read_export
 from truthcast.io.headers import FORECASTS, OUTCOMES, check_named, find_columns, plain, require
 from truthcast.io.layout import Layout
 from truthcast.io.matching import refuse_option_twins
 from truthcast.io.names import ranked
 from truthcast.io.picking import find_tables, pick
+from truthcast.io.platforms import Export, read_export
 from truthcast.io.sources import Source, open_source
 from truthcast.io.table import Table
 from truthcast.io.vectors import aligned, with_outcome_column
-from truthcast.panel import Panel
+from truthcast.questions.panel import Panel
 
 
 def read_panel(

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from truthcast.arrays import Bools, Ints
+from truthcast._runtime.arrays import Bools, Ints
+from truthcast._runtime.wording import SHOWN, counted, listed
 from truthcast.io.choices import Menu, Options
 from truthcast.io.outcomes import MEANINGS, UNKNOWN, YES_OR_NO, Outcomes, meanings
-from truthcast.io.wording import SHOWN, counted, listed
-from truthcast.panel import ANNULLED, UNRESOLVED
+from truthcast.questions.panel import ANNULLED, UNRESOLVED
 
 
 def resolve(outcomes: Outcomes, options: Options, answered: Bools) -> Ints:

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truthcast.arrays import Bools, Ints
+from truthcast._runtime.arrays import Bools, Ints
 from truthcast.errors import InputError
 from truthcast.io.outcomes import Outcomes
 from truthcast.io.times import COUNTED_BEFORE, DAY
-from truthcast.panel import NEVER, UNRESOLVED
+from truthcast.questions.panel import NEVER, UNRESOLVED
 
 NO_WINDOW = (NEVER - 1, NEVER)
 """An open question without dates is put after everything else, where its stakes touch nothing."""

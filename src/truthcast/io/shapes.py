@@ -3,13 +3,13 @@
 import re
 from collections.abc import Mapping
 
+from truthcast._runtime.wording import listed
 from truthcast.io.doubts import refuse_confidence_in_picks, refuse_spilt_decimals
 from truthcast.io.headers import FORECASTS, OUTCOMES, ROW_NUMBERS, Vocabulary, find_columns, names_of, plain, require
 from truthcast.io.layout import Layout
 from truthcast.io.sheet import Sheet
 from truthcast.io.table import Table
 from truthcast.io.times import DATE
-from truthcast.io.wording import listed
 
 # Beside forecasts, a weight could be the forecaster's and an answer could be their own.
 LONG = {**FORECASTS, **OUTCOMES, "outcome": OUTCOMES["outcome"].replace("answer label", "")}

@@ -3,12 +3,12 @@
 import numpy as np
 import polars as pl
 
-from truthcast.arrays import Bools
+from truthcast._runtime.arrays import Bools
+from truthcast._runtime.sorting import used_codes
+from truthcast._runtime.wording import listed
 from truthcast.io.cells import Labels
 from truthcast.io.names import is_in
-from truthcast.io.sorting import used_codes
 from truthcast.io.table import Table
-from truthcast.io.wording import listed
 
 SUMMARIES = {"total", "totals", "grand total", "sum", "count", "mean", "average", "avg", "median", "min", "max"}
 FENCE = "```"

@@ -6,7 +6,8 @@ from string import Formatter
 import numpy as np
 import polars as pl
 
-from truthcast.arrays import Bools, Floats, Ints
+from truthcast._runtime.arrays import Bools, Floats, Ints
+from truthcast._runtime.wording import SHOWN, counted, quoted
 from truthcast.errors import InputError
 from truthcast.io.cells import Cells, Labels, read_cells
 from truthcast.io.layout import Layout
@@ -14,8 +15,7 @@ from truthcast.io.names import unified
 from truthcast.io.numbers import from_percent, is_missing, parse_numbers
 from truthcast.io.sheet import ROW, Sheet
 from truthcast.io.times import parse_times
-from truthcast.io.wording import SHOWN, counted, quoted
-from truthcast.panel import NEVER
+from truthcast.questions.panel import NEVER
 
 
 class Table:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from truthcast.arrays import Bools, Ints
-from truthcast.panel import NEVER
+from truthcast._runtime.arrays import Bools, Ints
+from truthcast.questions.panel import NEVER
 
 SECOND = 10**6
 DAY = 86_400 * SECOND

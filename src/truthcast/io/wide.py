@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
+from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
 from truthcast.io import limits
 from truthcast.io.doubts import refuse_helpers
@@ -16,7 +17,6 @@ from truthcast.io.sheet import PADDING, ROW, Sheet
 from truthcast.io.summaries import SUMMARIES
 from truthcast.io.table import Table
 from truthcast.io.times import DATE
-from truthcast.io.wording import listed
 
 NUMBER = r"^[^a-zA-Z]*[0-9][^a-zA-Z]*$|^ *[0-9.,]+[eE][+-]?[0-9]+ *$"
 

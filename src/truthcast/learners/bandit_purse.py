@@ -8,9 +8,9 @@ at the higher rate can recover at the lower. No report affects the rate, so the 
 
 from typing import Self
 
-from truthcast.compiled import kernel
+from truthcast._runtime.compiled import kernel
 from truthcast.learners.purse import FREE, SHARE, STAKED, Purse
-from truthcast.question import ASKED, Question
+from truthcast.questions.question import ASKED, Question
 
 RESOLVED, NEXT_TUNING = SHARE + 1, SHARE + 2
 HIGHEST_AUTO_SHARE = 0.5

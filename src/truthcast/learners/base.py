@@ -4,10 +4,10 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from truthcast.arrays import Floats
-from truthcast.compiled import kernel
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import kernel
 from truthcast.errors import InputError
-from truthcast.question import Crowding, Everyone, Question, Some
+from truthcast.questions.question import Crowding, Everyone, Question, Some
 
 
 class Horizon(NamedTuple):

@@ -13,14 +13,14 @@ from typing import ClassVar, Self, cast
 
 import numpy as np
 
-from truthcast.arrays import Floats
+from truthcast._runtime.arrays import Floats
 from truthcast.errors import InputError
 from truthcast.learners.base import Learner, Setup, refuse_rate
 from truthcast.learners.elf_draws import LEADERS, LOTTERIES, PLAYERS, Draws
 from truthcast.learners.elf_exact import chances_of_most_points, is_small
 from truthcast.learners.elf_plan import Counts
 from truthcast.learners.tape import Events, Rehearsed
-from truthcast.panel import offsets
+from truthcast.questions.panel import offsets
 
 MOST_POINTS = 1 << 27
 """Draws × forecasters: half a gigabyte."""

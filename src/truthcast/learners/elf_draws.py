@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from truthcast.arrays import Codes, Floats, Ints
-from truthcast.compiled import Loop, kernel
-from truthcast.cores import on_all_cores, usable_cores
+from truthcast._runtime.arrays import Codes, Floats, Ints
+from truthcast._runtime.compiled import Loop, kernel
+from truthcast._runtime.cores import on_all_cores, usable_cores
 from truthcast.learners.elf_plan import Counts, Plan, answer_requests, plan_of
 from truthcast.learners.tape import Events
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from truthcast.arrays import Floats, Ints
+from truthcast._runtime.arrays import Floats, Ints
 
 MOST_LOTTERIES = 50
 MOST_CELLS = 25_000

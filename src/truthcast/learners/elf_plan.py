@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from truthcast.arrays import Floats, Ints
-from truthcast.compiled import Loop, kernel
+from truthcast._runtime.arrays import Floats, Ints
+from truthcast._runtime.compiled import Loop, kernel
 from truthcast.learners.tape import Events
 
 Counts = NDArray[np.int32]

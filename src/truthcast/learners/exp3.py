@@ -6,12 +6,12 @@ most ln K / η + ηKT / 2, which is √(2KT ln K) at the tuned rate. Not truthfu
 
 import math
 
-from truthcast.arrays import Floats
-from truthcast.compiled import kernel
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import kernel
 from truthcast.learners.base import Horizon
 from truthcast.learners.hedge import ADVANTAGE, RESOLVED, Hedge
 from truthcast.learners.wsu import FLOOR
-from truthcast.question import ASKED, Question
+from truthcast.questions.question import ASKED, Question
 
 
 class Exp3(Hedge):

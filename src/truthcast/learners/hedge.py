@@ -9,12 +9,12 @@ Not truthful: the normalised weight is not linear in one's loss, so it pays to g
 import math
 from typing import ClassVar
 
-from truthcast.arrays import Floats
-from truthcast.compiled import kernel
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import kernel
 from truthcast.learners.base import Horizon, Learner, Setup, checked_rate
 from truthcast.learners.wsu import paper_rate
-from truthcast.question import Everyone, Question, Some
-from truthcast.wagering.weighted_score import weighted_mean
+from truthcast.questions.question import Everyone, Question, Some
+from truthcast.scoring.wager import weighted_mean
 
 ADVANTAGE = 0
 ETA, ADAPTS, RESOLVED = range(3)

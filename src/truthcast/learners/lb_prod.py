@@ -9,12 +9,12 @@ when everyone answers.
 
 import math
 
-from truthcast.arrays import Floats
-from truthcast.compiled import kernel
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import kernel
 from truthcast.errors import InputError
 from truthcast.learners.bandit_purse import BanditPurse
 from truthcast.learners.base import Learner, Setup, checked_rate
-from truthcast.question import ASKED, Question
+from truthcast.questions.question import ASKED, Question
 
 HIGHEST_RATE = 0.999
 

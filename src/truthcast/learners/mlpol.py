@@ -7,10 +7,10 @@ and equal if nobody who answered is ahead.
 Not truthful: g is linear in the forecast, so it pays to exaggerate.
 """
 
-from truthcast.arrays import Floats
-from truthcast.compiled import kernel
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import kernel
 from truthcast.learners.base import Learner, Setup, refuse_rate
-from truthcast.question import Everyone, Question, Some
+from truthcast.questions.question import Everyone, Question, Some
 
 REGRET, SQUARES = range(2)
 LARGEST_SQUARE = 0
@@ -51,14 +51,14 @@ class Mlpol(Learner):
 @kernel
 def _linearised_regrets(question: Question, outcome: int, regrets: Floats) -> None:
     """Σ (cₖ − yₖ)(cₖ − pₖ) over the options. It uses the weighted mean whatever the pool, so no pool feeds back."""
-    reports, width = question.reports, question.width
+    forecasts, width = question.forecasts, question.width
     for seat in range(len(regrets)):
         regrets[seat] = 0.0
     for option in range(width):
         # Measured from the first seat, so that forecasters who all agree get exactly 0, not rounding noise.
-        first, lean = reports[option], 0.0
+        first, lean = forecasts[option], 0.0
         for seat in range(len(regrets)):
-            lean += question.stakes[seat] * (reports[seat * width + option] - first)
+            lean += question.stakes[seat] * (forecasts[seat * width + option] - first)
         slope = 2 * (first + lean - outcome) if width == 1 else first + lean - (option == outcome)
         for seat in range(len(regrets)):
-            regrets[seat] += slope * (lean - (reports[seat * width + option] - first))
+            regrets[seat] += slope * (lean - (forecasts[seat * width + option] - first))

@@ -8,11 +8,11 @@ Not truthful: the unnormalised weight is linear in one's loss, but the share is 
 
 import math
 
-from truthcast.arrays import Floats
-from truthcast.compiled import kernel
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import kernel
 from truthcast.learners.hedge import ADVANTAGE, ETA, RESOLVED, Hedge
-from truthcast.question import Question
-from truthcast.wagering.weighted_score import weighted_mean
+from truthcast.questions.question import Question
+from truthcast.scoring.wager import weighted_mean
 
 
 class Mwu(Hedge):

@@ -1,10 +1,10 @@
 """What the learners that treat weight as money share: 1 each to start, and a share of it staked on each question."""
 
-from truthcast.arrays import Floats
-from truthcast.compiled import kernel
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import kernel
 from truthcast.learners.base import Learner
 from truthcast.learners.wsu import FLOOR
-from truthcast.question import Crowding, Everyone, Question, Some
+from truthcast.questions.question import Crowding, Everyone, Question, Some
 
 FREE, STAKED = range(2)
 SHARE = 0

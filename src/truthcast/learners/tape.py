@@ -8,12 +8,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from truthcast.arrays import Bools, Floats, Ints
-from truthcast.compiled import kernel
+from truthcast._runtime.arrays import Bools, Floats, Ints
+from truthcast._runtime.compiled import kernel
 from truthcast.learners.base import Learner
 from truthcast.learners.wsu import FLOOR
-from truthcast.panel import offsets
-from truthcast.question import Crowding, Everyone, Question, Some
+from truthcast.questions.panel import offsets
+from truthcast.questions.question import Crowding, Everyone, Question, Some
 
 WHO, VALUE = range(2)
 EVENTS, CELLS, SIZES = range(3)

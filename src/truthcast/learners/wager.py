@@ -10,15 +10,15 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from truthcast.arrays import Floats
-from truthcast.compiled import kernel
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import kernel
 from truthcast.errors import InputError
 from truthcast.learners.base import Learner, Setup, checked_rate
 from truthcast.learners.purse import Purse
 from truthcast.learners.wsu import paper_rate
-from truthcast.question import Question
-from truthcast.scoring.chances import as_floats
-from truthcast.wagering.weighted_score import weighted_mean, winnings
+from truthcast.questions.chances import as_floats
+from truthcast.questions.question import Question
+from truthcast.scoring.wager import weighted_mean, winnings
 
 WageringMechanism = Callable[[Floats, Floats, int], ArrayLike]
 
@@ -60,7 +60,7 @@ class _OwnWager(Wager):
         if len(losses) < 2 or pot == 0:
             return
         stakes = question.stakes / pot
-        forecasts = question.reports if question.width == 1 else question.reports.reshape(-1, question.width)
+        forecasts = question.forecasts if question.width == 1 else question.forecasts.reshape(-1, question.width)
         payouts = as_floats(type(self).mechanism(forecasts.copy(), stakes.copy(), int(outcome)), "payouts")
         if fault := _fault(payouts, len(stakes)):
             with np.printoptions(threshold=8, precision=6):

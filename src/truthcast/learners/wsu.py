@@ -11,12 +11,12 @@ The `steady` rate is the same but starts at ¼, so that a lucky start does not s
 
 import math
 
-from truthcast import defaults
-from truthcast.arrays import Floats
-from truthcast.compiled import kernel
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import kernel
+from truthcast.engine import defaults
 from truthcast.learners.base import Horizon, Learner, Setup, checked_rate
-from truthcast.question import RATE, Crowding, Everyone, Question, Some
-from truthcast.wagering.weighted_score import weighted_mean, winnings
+from truthcast.questions.question import RATE, Crowding, Everyone, Question, Some
+from truthcast.scoring.wager import weighted_mean, winnings
 
 HIGHEST_RATE = 0.5
 OPENING_RATES = {"steady": 0.25, "auto": HIGHEST_RATE}

@@ -10,13 +10,13 @@ O((K ln K)^⅓ T^⅔) when everyone answers.
 
 import math
 
-from truthcast.arrays import Floats
-from truthcast.compiled import kernel
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import kernel
 from truthcast.errors import InputError
 from truthcast.learners.bandit_purse import BanditPurse
 from truthcast.learners.base import Learner, Setup, checked_rate
 from truthcast.learners.purse import SHARE
-from truthcast.question import ASKED, RATE, Everyone, Question, Some
+from truthcast.questions.question import ASKED, RATE, Everyone, Question, Some
 
 HIGHEST_GAMMA = 0.5
 

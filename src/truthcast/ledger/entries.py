@@ -5,8 +5,8 @@ import json
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
+from truthcast.contest.stream.calendar import microseconds
 from truthcast.errors import InputError
-from truthcast.streaming.calendar import microseconds
 
 Fields = dict[str, Any]
 

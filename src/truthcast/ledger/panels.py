@@ -9,7 +9,7 @@ import polars as pl
 from truthcast.io.assembly import build_panel
 from truthcast.ledger.entries import Entry
 from truthcast.ledger.state import Question, State
-from truthcast.panel import Panel
+from truthcast.questions.panel import Panel
 
 _TIME = pl.Datetime("us", "UTC")
 _FORECASTS = {

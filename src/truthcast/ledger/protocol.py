@@ -6,6 +6,8 @@ Each kind has one function, which refuses what the state rules out and returns t
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from truthcast.contest.stream.calendar import Moment, microseconds
+from truthcast.contest.stream.questions import Live
 from truthcast.errors import InputError
 from truthcast.ledger import limits
 from truthcast.ledger.entries import Entry, Fields, LedgerError, plain_number, sha256, timestamp
@@ -13,8 +15,6 @@ from truthcast.ledger.marker import VERSION
 from truthcast.ledger.rules import admit_rules
 from truthcast.ledger.state import Conflict, Outcome, Question, State
 from truthcast.ledger.text import folded, one_line, paragraphs
-from truthcast.streaming.calendar import Moment, microseconds
-from truthcast.streaming.questions import Live
 
 AFTER_THE_PRIZE = frozenset({"revoke", "reissue", "publish"})
 LAST_MOMENT = microseconds("9999-01-01")

@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
-from truthcast import defaults
+from truthcast.contest.stream.tournament import Tournament
+from truthcast.engine import defaults
 from truthcast.errors import InputError, choose
 from truthcast.ledger import limits
 from truthcast.ledger.entries import Fields, plain_number
 from truthcast.ledger.marker import FORMAT, VERSION
 from truthcast.ledger.state import State
 from truthcast.ledger.text import one_line
-from truthcast.streaming.tournament import Tournament
 
 
 def admit_rules(

@@ -5,10 +5,10 @@ import pickle
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from truthcast.contest.stream.calendar import microseconds
 from truthcast.errors import InputError
 from truthcast.ledger.entries import NO_HASH, Entry, Fields
 from truthcast.ledger.text import folded
-from truthcast.streaming.calendar import microseconds
 
 Outcome = int | str | None
 """1 or 0, an option, or None for an annulled question."""

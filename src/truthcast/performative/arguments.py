@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from truthcast.arrays import Floats
+from truthcast._runtime.arrays import Floats
 from truthcast.errors import InputError
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from truthcast.arrays import Floats, Ints
+from truthcast._runtime.arrays import Floats, Ints
 from truthcast.performative.expert import Expert
 from truthcast.performative.peaks import TIE, Peaks, boundary, cells, joined, points, zoom
 

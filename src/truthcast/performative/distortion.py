@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from truthcast.arrays import Floats
+from truthcast._runtime.arrays import Floats
 from truthcast.errors import InputError
 from truthcast.performative.arguments import numbers
 from truthcast.performative.expert import Expert, Setting, make_expert

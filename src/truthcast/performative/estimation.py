@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from truthcast.arrays import Floats
+from truthcast._runtime.arrays import Floats
 from truthcast.errors import InputError
 from truthcast.performative.arguments import number, numbers
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from truthcast.arrays import Bools, Floats
+from truthcast._runtime.arrays import Bools, Floats
 from truthcast.errors import InputError
 from truthcast.performative.estimation import ROUNDED, WHY_RANDOMISE, Estimate, estimate_drift, randomise
 
@@ -26,9 +26,9 @@ ALIASES = {
 
 def estimate(table: Any, *, level: float = 0.95, layout: "Layout | None" = None) -> Estimate:
     """`estimate_drift` on a file or frame of outcome, published, nudge and optionally consensus and question."""
+    from truthcast._runtime.wording import counted
     from truthcast.io.outcomes import read_yes_no
     from truthcast.io.reading import read_table
-    from truthcast.io.wording import counted
 
     optional = ["nudge", "consensus", "question"]
     rows = read_table(table, ["outcome", "published"], optional, aliases=ALIASES, layout=layout)
@@ -93,7 +93,7 @@ def _filled(rows: "Table", resolved: Bools) -> dict[str, Floats]:
 
 def _keep_open_yes_no(rows: "Table") -> None:
     """`run --out` lists every question, but a nudge means something only on one that is still to be published."""
-    from truthcast.io.wording import counted
+    from truthcast._runtime.wording import counted
 
     wanted = np.ones(len(rows), bool)
     for role, words in {"status": ["", "open"], "outcome": [""], "option": ["", "yes"]}.items():

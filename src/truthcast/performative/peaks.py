@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truthcast.arrays import Bools, Floats, Ints
+from truthcast._runtime.arrays import Bools, Floats, Ints
 
 TIE = 1e-14
 """Rewards this close, relative to their size, are equal but for rounding."""

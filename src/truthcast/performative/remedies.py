@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from truthcast.arrays import Floats
+from truthcast._runtime.arrays import Floats
 from truthcast.errors import InputError
 from truthcast.performative.arguments import number, numbers
 from truthcast.performative.distortion import worst_distortion

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from truthcast.arrays import Bools, Floats
+from truthcast._runtime.arrays import Bools, Floats
 from truthcast.performative.expert import Expert
 from truthcast.performative.peaks import Peaks, boundary, cells, joined, points
 

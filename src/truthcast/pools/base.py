@@ -4,9 +4,9 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from truthcast.arrays import Floats
-from truthcast.compiled import kernel
-from truthcast.question import Question
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import kernel
+from truthcast.questions.question import Question
 
 
 class _State(NamedTuple):

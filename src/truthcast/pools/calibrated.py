@@ -11,13 +11,13 @@ from typing import Self
 
 import numpy as np
 
-from truthcast.arrays import Floats
-from truthcast.compiled import kernel
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import kernel
 from truthcast.pools import guard, newton
 from truthcast.pools.base import Pool
 from truthcast.pools.linear import mean_forecast
 from truthcast.pools.newton import SIZE
-from truthcast.question import LABELS, Question
+from truthcast.questions.question import LABELS, Question
 
 MIDDLE, TAILS, SKEW, LEAN, RECENT = range(SIZE)
 PRIOR = {
@@ -57,7 +57,7 @@ class Calibrated(Pool):
     def predict(self, question: Question, weights: Floats, together: int) -> None:
         state, width = self.state, question.width
         mean = question.features[:width]
-        mean_forecast(question.reports, weights, mean)
+        mean_forecast(question.forecasts, weights, mean)
         for option in range(width):
             _describe(question, option, weights, state[_errors_of(question, option) + ERROR])
         _tilt(state, question.features, question.consensus)
@@ -114,10 +114,10 @@ def _describe(question: Question, option: int, weights: Floats, recent_error: fl
     features, width = question.features, question.width
     mean, start = features[option], _start(width, option)
     if width == 1:  # without a stride, the sums compile to vector instructions
-        diversity, variance, third = _moments(question.reports, weights, mean)
+        diversity, variance, third = _moments(question.forecasts, weights, mean)
         sides, rest, lean = 2.0, 1 - mean + SMALL_CHANCE, math.sqrt(variance + SMALL_VARIANCE)
     else:
-        diversity, variance, third = _moments(question.reports[option::width], weights, mean)
+        diversity, variance, third = _moments(question.forecasts[option::width], weights, mean)
         sides, rest, lean = 1.0, 1.0, 0.0
     features[start + MIDDLE] = sides * (mean - 0.5) * diversity
     features[start + TAILS] = math.log((mean + SMALL_CHANCE) / rest)

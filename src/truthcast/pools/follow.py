@@ -1,10 +1,10 @@
 """The paper's other way to predict: follow one forecaster, drawn by weight."""
 
-from truthcast.arrays import Floats
-from truthcast.compiled import kernel
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import kernel
 from truthcast.pools.base import Pool
-from truthcast.question import ASKED, Question
-from truthcast.sampling import pick
+from truthcast.questions.question import ASKED, Question
+from truthcast.scoring.sampling import pick
 
 
 class Follow(Pool):
@@ -20,4 +20,4 @@ class Follow(Pool):
 def follow(question: Question, seat: int) -> None:
     question.notes[ASKED] = seat
     for option in range(question.width):
-        question.consensus[option] = question.reports[seat * question.width + option]
+        question.consensus[option] = question.forecasts[seat * question.width + option]

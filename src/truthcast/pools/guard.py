@@ -7,8 +7,8 @@ So its total Brier loss never exceeds the linear pool's by more than `allowance`
 
 import math
 
-from truthcast.arrays import Floats
-from truthcast.compiled import kernel
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import kernel
 
 GAINED, AT_RISK, WAITING, RESOLVED, JUST_RESOLVED, MOST_WAITING = range(6)
 GUARD_SIZE = 6

@@ -6,8 +6,8 @@ covariance. Coefficients move only in `step`, so questions that resolve together
 
 import numpy as np
 
-from truthcast.arrays import Floats
-from truthcast.compiled import kernel
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import kernel
 
 SIZE = 5
 """How many features there are. A constant, so that the compiler unrolls every loop."""

@@ -8,7 +8,7 @@ from itertools import accumulate
 from operator import index
 from typing import NamedTuple
 
-from truthcast.arrays import Ints
+from truthcast._runtime.arrays import Ints
 from truthcast.errors import InputError
 
 VERSION = "truthcast-draw-1"

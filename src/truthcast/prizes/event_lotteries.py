@@ -10,11 +10,11 @@ from math import comb, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from truthcast.arrays import Floats, Ints
+from truthcast._runtime.arrays import Floats, Ints
 from truthcast.errors import InputError
-from truthcast.points.earnings import POINTS
 from truthcast.prizes.draws import PRIZE, Draw, Urn
 from truthcast.prizes.scores import Scores
+from truthcast.scoring.exact import POINTS
 
 EXACT_STEPS = 300_000
 """The most work for which chances are worked out exactly. Beyond it they are estimated; the draw is always exact."""

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truthcast.arrays import Floats
+from truthcast._runtime.arrays import Floats
 from truthcast.errors import InputError, choose
-from truthcast.panel import Panel
-from truthcast.points.earnings import POINTS, earnings
-from truthcast.points.metaculus import peer_earnings
 from truthcast.prizes import event_lotteries
 from truthcast.prizes.scores import Scores, check_payable
+from truthcast.questions.panel import Panel
+from truthcast.scoring.exact import POINTS, earnings
+from truthcast.scoring.metaculus import peer_earnings
+from truthcast.scoring.over_time import CLOSING_SHARE
 from truthcast.scoring.rules import LossFunction, Rule, as_rule
-from truthcast.wagering.over_time import CLOSING_SHARE
 
 DEFAULT_RATE = 0.25
 MOST_RATE = 1000.0

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from truthcast.arrays import Ints
+from truthcast._runtime.arrays import Ints
 from truthcast.errors import InputError
-from truthcast.panel import Panel
-from truthcast.points.earnings import POINTS, Earnings
+from truthcast.questions.panel import Panel
+from truthcast.scoring.exact import POINTS, Earnings
 
 MOST = 10**6
 """Of questions and of forecasters: beyond it, sums of points would not fit in 64 bits."""

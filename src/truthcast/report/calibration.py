@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from truthcast.arrays import Floats, Ints
-from truthcast.intervals import t_quantile
+from truthcast._runtime.arrays import Floats, Ints
+from truthcast.scoring.intervals import t_quantile
 
 ENOUGH_FOR_TENTHS = 200
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from truthcast.arrays import Floats, Ints
+from truthcast._runtime.arrays import Floats, Ints
+from truthcast.contest.leaderboard import name_column
+from truthcast.contest.result import Result
 from truthcast.engine.records import ANSWERED, SKILL
 from truthcast.engine.schedule import schedule_of
-from truthcast.intervals import mean_and_margin
-from truthcast.leaderboard import name_column
-from truthcast.panel import Panel, offsets
+from truthcast.questions.panel import Panel, offsets
 from truthcast.report.calibration import Calibration
-from truthcast.result import Result
+from truthcast.scoring.intervals import mean_and_margin
 from truthcast.scoring.rules import Rule, as_rule
 
 LEADERS, OTHERS = 6, 24
@@ -139,6 +139,6 @@ def _losses_of(panel: Panel, forecaster: int, rule: Rule) -> Floats:
     losses = np.full(len(panel.questions), np.nan)
     for width in np.unique(widths[widths > 0]):
         alike = questions[widths == width]
-        reports, outcomes = panel.reports[cells[widths == width, None] + np.arange(width)], panel.outcomes[alike]
+        reports, outcomes = panel.forecasts[cells[widths == width, None] + np.arange(width)], panel.outcomes[alike]
         losses[alike] = rule.binary(reports[:, 0], outcomes) if width == 1 else rule.choices(reports, outcomes)
     return losses

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from truthcast import defaults
+from truthcast.contest.result import Result
+from truthcast.engine import defaults
 from truthcast.engine.records import ANSWERED
 from truthcast.engine.schedule import peak_overlap
 from truthcast.learners import LEARNERS
 from truthcast.learners.base import Learner
-from truthcast.panel import NEVER
-from truthcast.result import Result
+from truthcast.questions.panel import NEVER
 from truthcast.scoring.rules import RULES, as_rule
 
 _MEANINGS = {

@@ -11,9 +11,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from truthcast import __version__
+from truthcast._runtime.wording import counted
 from truthcast.engine.records import ANSWERED, REGRET
-from truthcast.io.wording import counted
-from truthcast.panel import offsets
+from truthcast.questions.panel import offsets
 from truthcast.report import charts, wording
 from truthcast.report.findings import LEADERS, OTHERS, Findings
 from truthcast.report.guarantees import guarantees

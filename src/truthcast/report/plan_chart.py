@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
-from truthcast.planning.advice import Estimate, Option, Plan
 from truthcast.report.style import BLUE, FAINT, GREEN, INK, MUTED, ORANGE, PURPLE, SKY, chart_style
+from truthcast.studies.plan.advice import Estimate, Option, Plan
 
 
 def plan_chart(plan: Plan) -> Figure:

@@ -10,15 +10,15 @@ import polars as pl
 from matplotlib.figure import Figure
 
 from truthcast import __version__
+from truthcast._runtime.output import to_json, write_files
+from truthcast.contest.result import Result
 from truthcast.errors import InputError
-from truthcast.output import to_json, write_files
+from truthcast.io.spreadsheet import to_csv
 from truthcast.report import charts, folder
 from truthcast.report.findings import Findings
 from truthcast.report.guarantees import Guarantee, guarantees
 from truthcast.report.method import Method
 from truthcast.report.page import render_page
-from truthcast.result import Result
-from truthcast.spreadsheet import to_csv
 
 Names = Sequence[str] | Sequence[int] | None
 

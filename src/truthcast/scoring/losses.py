@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from truthcast.arrays import Floats
-from truthcast.cores import on_all_cores
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.cores import on_all_cores
 from truthcast.errors import InputError
-from truthcast.scoring.chances import as_floats, check_chances, check_outcomes, rescaled
+from truthcast.questions.chances import as_floats, check_chances, check_outcomes, rescaled
 from truthcast.scoring.rules import BoundedLog, Brier, LossFunction, Rule, Spherical, UnboundedLog, as_rule
 
 BLOCK = 1 << 16

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
-from truthcast.arrays import Floats
-from truthcast.compiled import Stateless, kernel
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.compiled import Stateless, kernel
 from truthcast.errors import InputError, choose
 
 LOG_FLOOR = 0.001
@@ -48,15 +48,15 @@ class Rule(Stateless):
         return self.combine(chances[rows, outcomes], np.einsum("ij->i", terms))
 
     @kernel
-    def score(self, reports: Floats, width: int, outcome: int, losses: Floats) -> None:
+    def score(self, forecasts: Floats, width: int, outcome: int, losses: Floats) -> None:
         """Fill `losses` from the forecasts on one question."""
         if width == 1:
             happened = float(outcome)
             for seat in range(len(losses)):
-                losses[seat] = self.binary(reports[seat], happened)
+                losses[seat] = self.binary(forecasts[seat], happened)
         else:
             for seat in range(len(losses)):
-                losses[seat] = self.choice(reports[seat * width : (seat + 1) * width], outcome)
+                losses[seat] = self.choice(forecasts[seat * width : (seat + 1) * width], outcome)
 
 
 class Brier(Rule):

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from truthcast import __version__
-from truthcast.audit.payouts import checked_terms, payouts_of
-from truthcast.compiled import compiling
+from truthcast._runtime.compiled import compiling
+from truthcast.contest.live.payouts import checked_terms, payouts_of
 from truthcast.errors import InputError
 from truthcast.ledger.entries import Fields, canonical, seal, sha256
 from truthcast.ledger.protocol import admit, check_finalising, checked_outcome, checked_probability

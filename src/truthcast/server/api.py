@@ -11,8 +11,8 @@ from fastapi.responses import StreamingResponse
 from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 
-from truthcast.audit.payouts import prize_document
-from truthcast.output import to_json
+from truthcast._runtime.output import to_json
+from truthcast.contest.live.payouts import prize_document
 from truthcast.server import actions, bodies, limits, views
 from truthcast.server.limits import Refused
 from truthcast.server.service import Call, Role, Service

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
 
-from truthcast import defaults
+from truthcast.engine import defaults
 from truthcast.server import limits
 
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]

@@ -5,8 +5,8 @@ import asyncio
 import polars as pl
 from markupsafe import Markup
 
-from truthcast.arrays import Floats, Ints
-from truthcast.ledger.standings import Standings
+from truthcast._runtime.arrays import Floats, Ints
+from truthcast.contest.live.standings import Standings
 from truthcast.server.registry import Contest
 
 NAMED, DRAWN, SKILL_ROWS = 6, 30, 12

@@ -10,9 +10,9 @@ from sqlalchemy.exc import SQLAlchemyError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from truthcast._runtime.output import to_json
 from truthcast.errors import InputError
 from truthcast.ledger.state import Conflict, Unknown
-from truthcast.output import to_json
 from truthcast.server.guard import is_api
 from truthcast.server.limits import Refused
 from truthcast.server.rendering import fault_page

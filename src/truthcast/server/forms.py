@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from truthcast.errors import InputError
 from truthcast.ledger.entries import sha256
 from truthcast.ledger.state import Question
-from truthcast.scoring.chances import SUM_TOLERANCE
+from truthcast.questions.chances import SUM_TOLERANCE
 from truthcast.server import actions, bodies, pages
 from truthcast.server.faults import explained
 from truthcast.server.pages import Anyone, Forecaster, Organiser, Page

@@ -6,8 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import takewhile
 from typing import TypeVar
 
-from truthcast.compiled import compiling
-from truthcast.ledger.standings import Standings
+from truthcast._runtime.compiled import compiling
+from truthcast.contest.live.standings import Standings
 from truthcast.ledger.state import Outcome, State
 from truthcast.server.store import Store
 

@@ -4,9 +4,9 @@ import asyncio
 import json
 from collections.abc import Iterator, Sequence
 
-from truthcast.audit.payouts import prize_document
+from truthcast.contest.live.payouts import prize_document
+from truthcast.contest.live.standings import Standings
 from truthcast.ledger.entries import Fields, timestamp
-from truthcast.ledger.standings import Standings
 from truthcast.ledger.state import Question, State
 from truthcast.server import limits
 from truthcast.server.limits import Refused

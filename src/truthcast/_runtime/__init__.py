@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of forecasting: compiling, cores, sorting and writing files."""

@@ -1,0 +1,95 @@
+"""Run the same source interpreted on small jobs and compiled by numba on large ones.
+
+Loading numba costs more than a small job does, so nothing here imports it until the work done in this
+process would have paid for it. TRUTHCAST_COMPILE=always or never overrides that choice.
+
+A kernel is a plain function, or a method of a named tuple, that numba can compile and that allocates
+nothing: its caller checks the input and provides the arrays. Methods are resolved at compile time, so
+the engine is specialised to its learner, pool and rule and still hits numba's disk cache.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+R = TypeVar("R")
+F = TypeVar("F", bound=Callable[..., Any])
+
+BREAK_EVEN = 150_000
+"""Steps of work that take about as long interpreted as numba takes to load; a step is about 4 µs."""
+
+KERNELS: list[Callable[..., Any]] = []
+_PINNED: ContextVar[bool | None] = ContextVar("compiled", default=None)
+
+
+def kernel(function: F) -> F:
+    """Mark a function or method as callable from compiled code. It stays an ordinary Python function."""
+    if function not in KERNELS:
+        KERNELS.append(function)
+    return function
+
+
+class Stateless(NamedTuple):
+    """A base for kernel types that hold nothing."""
+
+    filler: int = 0
+    """numba cannot call a method of an empty tuple."""
+
+
+def is_kernel_type(kind: type) -> bool:
+    """Whether compiled code can use instances: it is one of ours, and does not declare `plain_python`."""
+    return kind.__module__.startswith("truthcast.") and not getattr(kind, "plain_python", False)
+
+
+def worth_compiling(steps: int) -> bool:
+    pinned = _PINNED.get()
+    if pinned is not None:
+        return pinned
+    mode = os.environ.get("TRUTHCAST_COMPILE")
+    return mode == "always" or (mode != "never" and steps >= BREAK_EVEN)
+
+
+@contextmanager
+def compiling(compiled: bool) -> Iterator[None]:
+    """Take one path throughout the block, so that results do not depend on what ran before."""
+    token = _PINNED.set(compiled)
+    try:
+        yield
+    finally:
+        _PINNED.reset(token)
+
+
+def viewed(argument: Any) -> Any:
+    """The same vectors as memory views, whose items are Python numbers. Interpreted, that saves a third."""
+    if isinstance(argument, tuple):
+        return type(argument)(*map(viewed, argument))
+    return memoryview(argument) if getattr(argument, "ndim", 0) == 1 else argument
+
+
+class Loop(Generic[P, R]):
+    """A kernel that Python calls: `loop.sized(steps)(*arguments)`. It releases the GIL once compiled."""
+
+    def __init__(self, function: Callable[P, R], *, exact: bool = False) -> None:
+        """`exact` keeps the order of floating-point operations, so that every machine gets the same bits."""
+        self.interpreted = kernel(function)
+        self._exact = exact
+        self._compiled: Callable[P, R] | None = None
+        self._steps: dict[object, int] = {}
+        self._kernels = 0
+
+    def sized(self, steps: int, variant: object = None) -> Callable[P, R]:
+        """The cheaper way to do this much more work. Each `variant` of argument types must pay for itself."""
+        self._steps[variant] = done = self._steps.get(variant, 0) + steps
+        return self.compiled() if worth_compiling(done) else self.interpreted
+
+    def compiled(self) -> Callable[P, R]:
+        if self._compiled is None or self._kernels < len(KERNELS):
+            from truthcast._runtime import jit
+
+            jit.register(KERNELS)
+            self._kernels = len(KERNELS)
+            self._compiled = self._compiled or jit.compile_loop(self.interpreted, exact=self._exact)
+        return self._compiled

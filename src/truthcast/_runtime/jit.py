@@ -1,0 +1,58 @@
+"""The only module that knows numba. See `compiled` for how it is used."""
+
+import hashlib
+import inspect
+import threading
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numba
+from numba.extending import overload, overload_method
+
+# Reference counts would cost more than the arithmetic on a short row. Kernels inherit their caller's
+# fast-math flags, which leave out those that break tests for NaN.
+OPTIONS = {"_nrt": False, "error_model": "numpy"}
+FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+
+_registered: set[object] = set()
+_lock = threading.Lock()
+
+
+def register(kernels: list[Callable[..., Any]]) -> None:
+    """Teach numba the kernels that it has not met yet. Methods that share a name must share their parameters."""
+    with _lock:
+        for function in kernels:
+            is_method = "." in function.__qualname__
+            key = function.__name__ if is_method else function
+            if key not in _registered:
+                _registered.add(key)
+                _register(function, is_method)
+
+
+def _register(function: Callable[..., Any], is_method: bool) -> None:
+    def implementation(*argument_types: Any) -> Any:
+        return getattr(argument_types[0].instance_class, function.__name__, None) if is_method else function
+
+    implementation.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
+    declare = (
+        partial(overload_method, numba.types.BaseNamedTuple, function.__name__)
+        if is_method
+        else partial(overload, function)
+    )
+    declare(strict=False, jit_options=OPTIONS | {"forceinline": True})(implementation)
+
+
+def compile_loop(function: Any, *, exact: bool) -> Any:
+    # numba only notices edits to the loop's own file, so the cache entry is named for every kernel's source.
+    renamed = FunctionType(function.__code__, function.__globals__, function.__name__)
+    renamed.__qualname__ = f"{function.__qualname__}_{_source_digest()}"
+    return numba.njit(renamed, cache=True, nogil=True, fastmath=False if exact else FAST_MATH, **OPTIONS)
+
+
+@cache
+def _source_digest() -> str:
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    return hashlib.sha256(b"".join(text for text in sources if b"@kernel" in text)).hexdigest()[:12]

@@ -1,0 +1,1 @@
+"""What users call: `run`, `prize`, `Tournament` and `verify`, and their results."""

@@ -1,0 +1,31 @@
+"""From anything that a user may pass to a checked panel."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from truthcast.errors import InputError, choose
+from truthcast.io.arrays import panel_from_arrays
+from truthcast.ledger.marker import is_ledger
+from truthcast.questions.panel import Panel
+
+if TYPE_CHECKING:
+    from truthcast.io.layout import Layout
+
+
+def load_panel(forecasts: Any, outcomes: Any = None, *, timing: str = "auto", layout: "Layout | None" = None) -> Panel:
+    """Any input that `run` takes, checked."""
+    choose("timing", timing, dict.fromkeys(("auto", "final", "average")))
+    if isinstance(forecasts, Panel):
+        return forecasts
+    if isinstance(forecasts, np.ndarray | list | tuple):
+        if timing == "average":
+            raise InputError("Arrays carry no times, so they cannot be scored over time. Pass a frame or a file.")
+        return panel_from_arrays(forecasts, outcomes)
+    if is_ledger(forecasts, outcomes):
+        from truthcast.contest.live.replay import ledger_panel
+
+        return ledger_panel(forecasts, timing)
+    from truthcast.io.reading import read_panel
+
+    return read_panel(forecasts, outcomes, timing=timing, layout=layout)

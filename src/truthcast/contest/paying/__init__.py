@@ -1,0 +1,1 @@
+"""`prize` and `bet`: from a user's input to amounts of money."""

@@ -1,0 +1,83 @@
+"""Which questions a purse is paid on while others are still open.
+
+Until its scheduled close, a question has an outcome only if it resolved early, which mostly means YES. Counting it
+would make saying 1 a riskless lie, so it waits for that close as it would have done for a NO.
+"""
+
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+
+from truthcast._runtime.arrays import Bools, Ints
+from truthcast._runtime.wording import counted, listed
+from truthcast.errors import InputError
+from truthcast.prizes.scores import question_worth
+from truthcast.questions.panel import NEVER, UNRESOLVED, Panel
+
+
+def cut_off(panel: Panel, as_of: str | date | None, date_order: str | None) -> Panel:
+    """The panel with the questions that do not count yet reopened, and notes that say which."""
+    counting = question_worth(panel) > 0
+    still_open = (panel.outcomes == UNRESOLVED) & (True if panel.importance is None else panel.importance > 0)
+    scheduled = np.full(len(counting), NEVER) if panel.scheduled is None else panel.scheduled
+    if as_of is not None:
+        due = scheduled <= _moment(as_of, date_order)
+        _refuse_undated(panel, counting & (scheduled == NEVER))
+        panel = _left_out(panel, counting & ~due, f"scheduled to close after {as_of}")
+        return _noted(panel, still_open & due, f"Scheduled to close by {as_of} but not counted, having no outcome")
+    if panel.calendar is None:
+        return panel
+    early = counting & (scheduled != NEVER) & (scheduled > _last_event(panel, panel.calendar.resolved))
+    if still_open.any():
+        return _left_out(panel, early, "resolved early and scheduled to close after the last event on file")
+    advice = "If the purse was due on a fixed date, give it with --as-of."
+    return _noted(panel, early, "Counted before the scheduled close, as no question is open", advice)
+
+
+def _refuse_undated(panel: Panel, undated: Bools) -> None:
+    if undated.any():
+        raise InputError(
+            "To pay as of a date, every resolved question needs a scheduled_close_at, and there is none for "
+            f"{_names(panel, undated)}. Add it to the outcomes, or leave out --as-of."
+        )
+
+
+def _moment(as_of: str | date, date_order: str | None) -> int:
+    import polars as pl
+
+    from truthcast.io.times import parse_times
+
+    (moment,), (ambiguous,) = parse_times(pl.Series([str(as_of).strip()]), date_order)
+    if moment == NEVER or ambiguous:
+        raise InputError(f"Cannot tell which date {str(as_of)!r} is. Write it as 2026-06-30 or 2026-06-30T18:00.")
+    return int(moment)
+
+
+def _last_event(panel: Panel, resolved: Ints) -> int:
+    last = resolved[panel.outcomes >= 0].max(initial=-NEVER)
+    if (history := panel.history) is not None:
+        # A forecast made before its question opens is dated at the opening, which may be still to come.
+        dated = history.times > np.repeat(history.opened, np.diff(history.starts))
+        last = history.times.max(initial=last, where=dated)
+    return int(last)
+
+
+def _left_out(panel: Panel, late: Bools, reason: str) -> Panel:
+    if not late.any():
+        return panel
+    panel = replace(panel, outcomes=np.where(late, UNRESOLVED, panel.outcomes))
+    if not question_worth(panel).any():
+        raise InputError(f"Every question with an outcome is {reason}. Give a later --as-of. Nothing was paid.")
+    return _noted(panel, late, f"Left out, as {reason}", "Counting only those that end early would reward saying 1.")
+
+
+def _noted(panel: Panel, chosen: Bools, lead: str, advice: str = "") -> Panel:
+    if not chosen.any():
+        return panel
+    note = f"{lead}: {counted(int(chosen.sum()), 'question')} ({_names(panel, chosen)}). {advice}"
+    return replace(panel, notes=(*panel.notes, note.rstrip()))
+
+
+def _names(panel: Panel, chosen: Bools) -> str:
+    return listed([str(panel.questions[number]) for number in np.flatnonzero(chosen).tolist()])

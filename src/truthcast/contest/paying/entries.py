@@ -1,0 +1,135 @@
+"""The table of a bet: each forecaster's forecast and stake."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.wording import quoted
+from truthcast.errors import InputError
+from truthcast.io import limits
+from truthcast.io.layout import Layout
+from truthcast.io.probabilities import read_probabilities
+from truthcast.io.reading import read_table
+from truthcast.io.sheet import from_frame, numbered
+from truthcast.io.table import Table
+from truthcast.prizes.money import DOTTED_THOUSANDS, MOST_CENTS, Money, to_cents
+from truthcast.questions.chances import SUM_TOLERANCE
+
+ALIASES = {"stake": ("stakes", "amount", "wager", "bet"), "forecaster": ("bettor", "friend")}
+
+
+class Entries(NamedTuple):
+    """In the order of the names."""
+
+    names: list[str]
+    options: list[str]
+    """Empty for a yes/no question."""
+    forecasts: Floats
+    """The chance of YES, or a row of the options' chances, for each name."""
+    stakes: list[int]
+    """In cents."""
+    notes: list[str]
+
+
+def read_entries(forecasts: Any, stakes: Mapping[str, Money] | Money | None, layout: Layout | None) -> Entries:
+    table = _as_table(forecasts, layout)
+    if layout and layout.ignore:
+        table.keep(np.flatnonzero(~np.isin(table.text("forecaster"), layout.ignore)))
+    owners = table.text("forecaster")
+    names, who = np.unique(np.array(owners, object), return_inverse=True)
+    if len(names) < 2:
+        raise InputError(f"A bet needs at least two forecasters, and {table.sheet.name} has {len(names)}.")
+    options, chances = _forecasts(table, who, len(names))
+    cents = _stakes_in(table, owners, stakes) if "stake" in table else _stakes_given(names.tolist(), stakes)
+    if sum(cents.values()) > MOST_CENTS:
+        raise InputError(f"The stakes come to more than the limit of {MOST_CENTS // 100:,}. Nothing was paid.")
+    return Entries(names.tolist(), options, chances, [cents[name] for name in names], table.notes)
+
+
+def typed_entries(rows: Sequence[tuple[str, str, str]], layout: Layout | None) -> Table:
+    """Each forecaster's name, chance of YES and stake, as typed on the command line."""
+    frame = pl.DataFrame(rows, ["forecaster", "probability", "stake"], orient="row")
+    sheet = from_frame("the bet", frame, numbered("entry", 1))
+    return Table(sheet, {name: place for place, name in enumerate(frame.columns)}, layout or Layout())
+
+
+def _as_table(forecasts: Any, layout: Layout | None) -> Table:
+    if isinstance(forecasts, Table):
+        return forecasts
+    source = _as_frame(forecasts) if isinstance(forecasts, Mapping) else forecasts
+    return read_table(source, ["forecaster", "probability"], ["stake", "option"], aliases=ALIASES, layout=layout)
+
+
+def _as_frame(forecasts: Mapping[str, Any]) -> pl.DataFrame:
+    kinds = {isinstance(forecast, Mapping) for forecast in forecasts.values()}
+    if len(kinds) != 1:
+        raise InputError("Give every forecaster a chance of YES, or every forecaster {option: chance}.")
+    if kinds == {False}:
+        return pl.DataFrame({"forecaster": map(str, forecasts), "probability": map(str, forecasts.values())})
+    rows = [(str(name), str(option), str(chance)) for name in forecasts for option, chance in forecasts[name].items()]
+    return pl.DataFrame(rows, ["forecaster", "option", "probability"], orient="row")
+
+
+def _forecasts(table: Table, who: Any, count: int) -> tuple[list[str], Floats]:
+    chances = read_probabilities(table, "probability")
+    table.settle()
+    labels = table.text("option") if "option" in table else [""] * len(table)
+    options, which = np.unique(np.array(labels, object), return_inverse=True)
+    limits.PROBABILITIES.check(count * len(options), table.sheet.name)
+    firsts = np.unique(who * len(options) + which, return_index=True)[1]
+    table.fault(np.setdiff1d(np.arange(len(table)), firsts), "{forecaster} has already answered.", "Keep one row.")
+    table.fault(np.flatnonzero(np.isnan(chances)), "{forecaster} has no probability.", "Fill it in or remove the row.")
+    table.settle()
+    grid = np.zeros((count, len(options)))
+    grid[who, which] = chances
+    if "option" not in table:
+        return [], grid[:, 0]
+    if len(options) < 2:
+        raise InputError(f"{table.sheet.name} names one option. Give two or more, or no option column for yes/no.")
+    totals = grid.cumsum(axis=1)[:, -1:]  # in a fixed order, unlike `sum`
+    table.fault(
+        np.unique(who, return_index=True)[1][np.abs(totals[:, 0] - 1) > SUM_TOLERANCE + 1e-9],
+        "the probabilities of {forecaster} do not sum to 1.",
+        f"Make them sum to 1, give or take {SUM_TOLERANCE}.",
+    )
+    table.settle()
+    return options.tolist(), grid / totals
+
+
+def _stakes_in(table: Table, owners: list[str], given: object) -> dict[str, int]:
+    """With a row for each option, the stake may be repeated or given once."""
+    if given is not None:
+        raise InputError(f"{table.sheet.name} has a stake column, and a stake was given as well. Keep one of the two.")
+    amounts, percent = table.written_numbers("stake", may_be_large=True)
+    cells = table.labels("stake")
+    dotted = cells.rows(cells.names.str.contains(f"^{DOTTED_THOUSANDS}$").to_numpy())
+    table.fault(dotted, "the point in the stake {stake} could mark thousands or decimals.", "Write it as 1000 or 1.00.")
+    if percent is not None:
+        table.fault(np.flatnonzero(percent), "the stake {stake} is a percentage.", "Give an amount.")
+    table.settle()
+    stakes: dict[str, int] = {}
+    for row in np.flatnonzero(~np.isnan(amounts)):
+        try:
+            cents = to_cents(np.format_float_positional(amounts[row], trim="-"), f"the stake of {quoted(owners[row])}")
+        except InputError as error:
+            raise InputError(f"{table.sheet.name}, {table.places(np.array([row]))[0]}: {error}") from None
+        if stakes.setdefault(owners[row], cents) != cents:
+            table.fault(np.array([row]), "{forecaster} has a second stake, {stake}.", "Give one for the whole bet.")
+            table.settle()
+    table.fault(np.flatnonzero([name not in stakes for name in owners]), "{forecaster} has no stake.", "Fill it in.")
+    table.settle()
+    return stakes
+
+
+def _stakes_given(names: list[str], stakes: Mapping[str, Money] | Money | None) -> dict[str, int]:
+    if stakes is None:
+        raise InputError("There are no stakes. Add a stake column, or give one stake for everyone with --stake.")
+    if not isinstance(stakes, Mapping):
+        return dict.fromkeys(names, to_cents(stakes, "The stake"))
+    cents = {str(name): to_cents(stake, f"The stake of {name!r}") for name, stake in stakes.items()}
+    if unmatched := sorted(cents.keys() ^ set(names)):
+        raise InputError(f"{unmatched[0]!r} has a forecast or a stake, but not both. Give each forecaster both.")
+    return cents

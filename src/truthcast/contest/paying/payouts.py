@@ -1,0 +1,216 @@
+"""What `prize` returns. Tables are built when first read."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from truthcast._runtime.output import to_json, write_files
+from truthcast._runtime.wording import listed
+from truthcast.errors import InputError
+from truthcast.prizes.draws import VERSION, Draw, Urn
+from truthcast.prizes.methods import PEER, Terms
+from truthcast.prizes.money import from_cents
+from truthcast.prizes.scores import Scores
+from truthcast.scoring.exact import POINTS
+from truthcast.scoring.metaculus import SCALE
+
+if TYPE_CHECKING:
+    import polars as pl
+
+FORMAT = {"format": "truthcast-prize", "version": 1}
+RECORD = "prize.json"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prize:
+    """The lists are in the order of `scores.names`."""
+
+    terms: Terms
+    scores: Scores
+    purse_cents: int
+    floor_cents: int
+    shares: list[float]
+    tickets: list[int] | None
+    cents: list[int] | None
+    """None for a lottery that has not been drawn."""
+    urn: Urn | None
+    draws: tuple[Draw, ...]
+    """Every draw that was made. The last one awards the purse."""
+    notes: tuple[str, ...]
+    as_of: str | None
+
+    @cached_property
+    def forecasters(self) -> list[Any]:
+        return [self.scores.panel.forecasters[code] for code in self.scores.order]
+
+    @cached_property
+    def amounts(self) -> dict[Any, Decimal]:
+        """What each forecaster is paid. Empty for a lottery that has not been drawn."""
+        return dict(zip(self.forecasters, map(from_cents, self.cents), strict=True)) if self.cents else {}
+
+    @property
+    def winner(self) -> Any:
+        """Who was drawn, or None."""
+        return self.forecasters[self._place(self.draws[-1].winner)] if self.draws else None
+
+    @cached_property
+    def payouts(self) -> "pl.DataFrame":
+        """Each forecaster's amount, chance (in a lottery), expected share and score, the best paid first."""
+        import polars as pl
+
+        return pl.DataFrame(self._rows).cast({"amount": pl.Decimal(18, 2), "cents": pl.Int64, "chance": pl.Float64})
+
+    @cached_property
+    def breakdown(self) -> "pl.DataFrame":
+        """A row for each forecaster and counted question that they answered. Their `score`s sum to their score.
+
+        Under wager, `amount` is what the question adds to an equal part of the purse, before rounding. Under elf,
+        `chance` is what it adds to an equal chance; under i-elf, it is the chance in that question's lottery.
+        """
+        import polars as pl
+
+        scores, panel = self.scores, self.scores.panel
+        places = scores.counted[np.argsort(scores.who[scores.counted], kind="stable")]
+        asked = panel.starts.searchsorted(places, "right") - 1
+        columns = {
+            "forecaster": pl.Series(self.forecasters).gather(scores.who[places]),
+            "question": pl.Series(list(panel.questions)).gather(asked),
+            "weight": scores.worth[asked] / POINTS,
+            "coverage": scores.earned.coverage[places],
+            "loss": scores.earned.loss[places] / POINTS,
+            "score": scores.points[places] / self._points_per_score,
+        }
+        if panel.history is None:
+            del columns["coverage"]
+        return pl.DataFrame(columns | self._effects(scores.points[places]))
+
+    def breakdown_of(self, forecaster: str | int) -> "pl.DataFrame":
+        """One forecaster's rows of `breakdown`."""
+        return self.breakdown.filter(forecaster=self.forecasters[self._place(forecaster)]).drop("forecaster")
+
+    def explanation(self, forecaster: str | int) -> str:
+        """How the rows of one forecaster's breakdown lead to their payout."""
+        place, count, name = self._place(forecaster), len(self.shares), self.terms.method.name
+        share, score = self.shares[place], self.scores.totals[place] / self._points_per_score
+        if name == "elf":
+            return f"An equal chance is {1 / count:.4%}. The questions add {share - 1 / count:+.4%}: {share:.4%}."
+        if name == "i-elf" or self.cents is None:
+            won = [draw.label for draw in self.draws[:-1] if draw.winner == str(forecaster)]
+            drawn = f" Won: {listed(won, len(won)) or 'none'}." if self.draws else ""
+            return f"Each question is a lottery, in which a skip has the chance {1 / count:.4%}.{drawn}"
+        purse, paid = self.purse_cents / 100, f"{from_cents(self.cents[place]):,}"
+        if name == "wager":
+            added = (share - 1 / count) * purse
+            return f"An equal part is {purse / count:,.4f}. The questions add {added:+,.4f}. In whole cents: {paid}."
+        return f"The scores sum to {score:+,.4f}, which under {name} earns {share:.4%} of the purse: {paid}."
+
+    def write(self, folder: str | Path) -> None:
+        """Write payouts.csv, breakdown.csv and prize.json, which holds the terms, the payouts and every draw.
+
+        Files of those names are replaced only if they come from an earlier prize.
+        """
+        from truthcast.io.spreadsheet import to_csv
+
+        files = {
+            "payouts.csv": to_csv(self.payouts),
+            "breakdown.csv": to_csv(self.breakdown),
+            RECORD: f"{to_json(self.to_dict(breakdown=False))}\n".encode(),
+        }
+        targets = {Path(folder) / name: content for name, content in files.items()}
+        _check_replaceable(targets, Path(folder) / RECORD)
+        write_files(targets)
+
+    def to_dict(self, *, breakdown: bool = True) -> dict[str, Any]:
+        """The document that `truthcast prize --json` prints."""
+        payouts = [row | {"amount": None if row["cents"] is None else row["cents"] / 100} for row in self._rows]
+        if breakdown:
+            parts = self.breakdown.rows_by_key("forecaster", named=True)
+            payouts = [row | {"breakdown": parts.get(row["forecaster"], [])} for row in payouts]
+        draws = [draw._asdict() | {"tickets": str(draw.tickets), "ticket": str(draw.ticket)} for draw in self.draws]
+        return {**FORMAT, **self.summary, "payouts": payouts, "draws": draws, "notes": list(self.notes)}
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        terms, urn = self.terms, self.urn
+        return {
+            "method": terms.method.name,
+            "purse": self.purse_cents / 100,
+            "rule": PEER if terms.rule is None else terms.rule.name,
+            "rate": terms.rate if terms.method.name == "softmax" else None,
+            "floor": self.floor_cents / 100 or None,
+            "timing": "final" if self.scores.panel.history is None else "average",
+            "as_of": self.as_of,
+            "questions": int(np.count_nonzero(self.scores.worth)),
+            "forecasters": len(self.shares),
+            "guarantee": self._guarantee,
+            "procedure": urn and VERSION,
+            "seed": urn and urn.seed,
+            "public_value": urn and urn.public_value,
+            "winner": self.winner,
+        }
+
+    def __repr__(self) -> str:
+        return f"Prize({self.terms.method.name}, {from_cents(self.purse_cents)})\n{self.payouts}"
+
+    def _place(self, forecaster: str | int) -> int:
+        if str(forecaster) not in self.scores.names:
+            raise InputError(f"There is no forecaster called {forecaster!r}. There are {listed(self.scores.names)}.")
+        return self.scores.names.index(str(forecaster))
+
+    @property
+    def _guarantee(self) -> str:
+        promise = self.terms.guarantee
+        if self.scores.panel.history is not None or self.terms.method.any_score:
+            return promise
+        return f"Provided that no question's close depended on its outcome, {promise[0].lower()}{promise[1:]}"
+
+    @property
+    def _points_per_score(self) -> int:
+        return POINTS // SCALE if self.terms.rule is None else POINTS
+
+    @cached_property
+    def _rows(self) -> list[dict[str, Any]]:
+        count, totals, lottery = len(self.shares), self.scores.totals, self.terms.method.lottery
+        columns: dict[str, list[Any]] = {
+            "forecaster": self.forecasters,
+            "amount": list(self.amounts.values()) or [None] * count,
+            "cents": self.cents or [None] * count,
+            "chance": self.shares if lottery else [None] * count,
+            "share": self.shares,
+            "score": [total / self._points_per_score for total in totals],
+            "answered": self.scores.answered.tolist(),
+        }
+        if lottery and self.tickets:
+            columns["tickets"] = list(map(str, self.tickets))  # too long for a double
+        elif self.draws:
+            wins = Counter(draw.winner for draw in self.draws[:-1])
+            columns["wins"] = [wins[name] for name in self.scores.names]
+        order = sorted(range(count), key=lambda at: (-(columns["cents"][at] or 0), -self.shares[at], -totals[at]))
+        return [{name: values[at] for name, values in columns.items()} for at in order]
+
+    def _effects(self, points: Any) -> dict[str, Any]:
+        share = points / float(len(self.shares) * int(self.scores.worth.sum()))
+        match self.terms.method.name:
+            case "wager":
+                return {"amount": share * (self.purse_cents / 100)}
+            case "elf":
+                return {"chance": share}
+            case "i-elf":
+                return {"chance": (1 + points / POINTS) / len(self.shares)}
+        return {}
+
+
+def _check_replaceable(targets: Iterable[Path], record: Path) -> None:
+    try:
+        taken = [target for target in targets if target.exists()]
+        ours = record in taken and to_json(FORMAT)[:-1].encode() in record.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot write in {record.parent}: {error.strerror}. Choose another folder.") from error
+    if taken and not ours:
+        raise InputError(f"{taken[0]} is not from an earlier prize. Move it, or choose another folder.")

@@ -1,0 +1,1 @@
+"""Questions about the methods themselves: `check`, `simulate`, `plan`, `compare` and `reproduce`."""

@@ -1,0 +1,83 @@
+"""The claims of Freeman et al., each judged from simulations or by a search for lies."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from truthcast.studies.check.checker import check
+from truthcast.studies.reproduce.freeman_curves import RUIN_FORECASTERS, RUIN_QUESTIONS, Curve, Ruin, Size, regret_bound
+from truthcast.studies.reproduce.part import Claim
+
+SITUATIONS = 30
+COMPARABLE = 0.1
+"""Two regrets are called comparable when they differ by less than this share of WSU's bound."""
+
+
+def incentive_claims(seed: int) -> Iterator[Claim]:
+    searches: list[tuple[str, bool, dict[str, Any]]] = [
+        ("WSU is truthful one question ahead (Theorem 3.1).", True, {"rate": "paper"}),
+        ("WSU-UX is truthful one question ahead.", True, {"learner": "wsu-ux", "rate": "paper"}),
+        ("Hedge is not truthful.", False, {"learner": "hedge", "rate": "paper"}),
+        ("Multiplicative weights is not truthful.", False, {"learner": "mwu", "rate": "paper"}),
+        ("WSU's guarantee does not reach those who plan ahead.", False, {"rate": 0.5, "ahead": 2}),
+        ("ELF is truthful for those who plan ahead, given independent beliefs.", True, {"learner": "elf", "ahead": 3}),
+    ]
+    for statement, truthful, arguments in searches:
+        verdict = check(beliefs="independent", options=2, situations=SITUATIONS, seed=seed, **arguments)
+        evidence = f"No lie found. {verdict.searched}" if verdict.truthful else verdict.lines()[0]
+        yield Claim(statement, verdict.truthful == truthful, evidence)
+
+
+def regret_claims(curves: Sequence[Curve], size: Size) -> Iterator[Claim]:
+    bound = regret_bound(size.questions, size.forecasters)
+    tuned = {(c.entrant.learner, c.entrant.pool, c.world): c for c in curves if c.entrant.rate == "paper"}
+    # Following one forecaster is bounded in expectation; the weighted mean is bounded in every contest.
+    wsu = {(pool, world): curve for (learner, pool, world), curve in tuned.items() if learner == "wsu"}
+    worst = max(curve.worst.max() for (pool, _), curve in wsu.items() if pool == "linear")
+    mean = max(curve.mean.max() for (pool, _), curve in wsu.items() if pool == "follow")
+    yield Claim(
+        "WSU's regret is O(√(T ln K)) (Theorem 3.1).",
+        bool(max(worst, mean) <= bound),
+        f"The bound is {bound:.1f}. Regret peaked at {worst:.1f} in the worst contest with the weighted mean, and "
+        f"at {mean:.1f} on average when following one forecaster.",
+    )
+    gap = max(
+        abs(curve.mean[-1] - tuned[name, *key].mean[-1]) for key, curve in wsu.items() for name in ("hedge", "mwu")
+    )
+    yield Claim(
+        "Truthfulness costs WSU little regret against the classic learners.",
+        bool(gap < COMPARABLE * bound),
+        f"At the same rate, its mean final regret is within {gap:.2f} of hedge's and mwu's in both worlds and under "
+        f"both ways to predict. The test is a tenth of the bound, {COMPARABLE * bound:.1f}.",
+    )
+
+
+def elf_claim(curves: Sequence[Curve]) -> Claim:
+    """A fall counts only if the intervals are apart, and if ELF ends below equal weights, which learn nothing."""
+    by_name = {(curve.entrant.learner, curve.world): curve for curve in curves}
+    falls, findings = [], []
+    for (name, world), elf in by_name.items():
+        if name == "elf":
+            equal, wsu = by_name["equal", world], by_name["wsu", world]
+            to_beat = min(elf.mean[0] - elf.margin[0], equal.mean[-1] - equal.margin[-1])
+            falls.append(elf.mean[-1] + elf.margin[-1] < to_beat)
+            findings.append(
+                f"In the world {world} it goes from {elf.mean[0]:.4f} at T = {elf.questions[0]:,} to "
+                f"{elf.mean[-1]:.4f} ± {elf.margin[-1]:.4f} at T = {elf.questions[-1]:,}, where wsu has "
+                f"{wsu.mean[-1]:.4f} and equal weights {equal.mean[-1]:.4f}."
+            )
+    evidence = " ".join([*findings, "Simulations cannot prove that it tends to 0."])
+    return Claim("ELF's regret per question falls (the open question of section 4).", bool(np.all(falls)), evidence)
+
+
+def ruin_claim(ruins: Sequence[Ruin]) -> Claim:
+    once, *_, often, wsu = ruins
+    bound = regret_bound(RUIN_QUESTIONS, RUIN_FORECASTERS)
+    return Claim(
+        "Staking everything can ruin a good forecaster, and so loses the regret bound (section 3).",
+        bool(wsu.regret[-1] <= bound < often.regret[-1]),
+        f"One confident miss cuts their share from {1 / RUIN_FORECASTERS:.2g} to {once.weight:.2g}, and {often.misses} "
+        f"cut it to {often.weight:.1g}. Regret is then {often.regret[-1]:.0f}, against {wsu.regret[-1]:.0f} for WSU "
+        f"and a bound of {bound:.0f}.",
+    )

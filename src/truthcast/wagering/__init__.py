@@ -1,1 +1,0 @@
-"""Wagers, in which forecasters pay each other and nobody else."""
