@@ -21,6 +21,7 @@ Forecaster = Annotated[Visit, Depends(Visiting("forecaster"))]
 Organiser = Annotated[Visit, Depends(Visiting("organiser"))]
 Page = Annotated[int, Query(ge=1)]
 _STATIC = {"app.css": "text/css", "app.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_STATIC |= {"organiser.css": "text/css", "organiser.js": "text/javascript"}
 
 router = APIRouter(include_in_schema=False)
 
@@ -49,7 +50,7 @@ def static(name: str) -> Response:
 
 @router.get("/tournaments/{tournament}")
 async def open_questions(visit: Reader, page: Page = 1) -> Response:
-    chosen, paging = _paged(sorted(visit.call.state.open.values(), key=lambda question: question.closes_at), page)
+    chosen, paging = paged(sorted(visit.call.state.open.values(), key=lambda question: question.closes_at), page)
     return in_tournament(visit, "open.html", questions=await views.questions(visit.call, chosen), paging=paging)
 
 
@@ -57,14 +58,14 @@ async def open_questions(visit: Reader, page: Page = 1) -> Response:
 async def closed_questions(visit: Reader, page: Page = 1) -> Response:
     closed = [question for question in visit.call.state.questions.values() if question.closed_at]
     closed.sort(key=lambda question: (question.settled_at is not None, -(question.settled_at or question.opened_at)))
-    chosen, paging = _paged(closed, page)
+    chosen, paging = paged(closed, page)
     return in_tournament(visit, "results.html", questions=await views.questions(visit.call, chosen), paging=paging)
 
 
 @router.get("/tournaments/{tournament}/leaderboard")
 async def leaderboard(visit: Reader, page: Page = 1) -> Response:
     board, charts = await standings_and_charts(visit.call.contest)
-    rows, paging = _paged(board.to_dicts(), page)
+    rows, paging = paged(board.to_dicts(), page)
     return in_tournament(visit, "leaderboard.html", rows=rows, charts=charts, paging=paging)
 
 
@@ -83,14 +84,6 @@ async def rules(visit: Reader) -> Response:
     return in_tournament(visit, "rules.html", terms=terms, truthful=LEARNERS[scoring["learner"]].truthful)
 
 
-@router.get("/tournaments/{tournament}/manage")
-async def manage(visit: Organiser, page: Page = 1) -> Response:
-    members, paging = _paged(views.forecasters(visit.call), page)
-    waiting = sum(question.settled_at is None for question in visit.call.state.questions.values())
-    notes = await views.notes(visit.call)
-    return in_tournament(visit, "manage.html", members=members, paging=paging, waiting=waiting, notes=notes)
-
-
 @router.get("/tournaments/{tournament}/ledger")
 async def ledger(visit: Reader) -> Response:
     return await api.download(views.export(visit.call), f"{visit.call.state.id}-ledger")
@@ -105,7 +98,7 @@ async def receipts(visit: Forecaster) -> Response:
 async def question(visit: Reader, page: Page = 1) -> Response:
     call = visit.call
     (asked,) = await views.questions(call, [call.question])
-    crowd, paging = _paged([] if asked["sealed"] else await views.last_forecasts(call), page)
+    crowd, paging = paged([] if asked["sealed"] else await views.last_forecasts(call), page)
     own = await views.history(call, asked["id"], None, limits.PAGE_ROWS) if call.forecaster else []
     values = {"crowd": crowd, "paging": paging, "receipts": own, "verdicts": await views.verdicts(call)}
     return in_tournament(visit, "question.html", question=asked, **values)
@@ -115,7 +108,7 @@ def in_tournament(visit: Visit, template: str, **values: Any) -> Response:
     return visit.page(template, tournament=views.tournament(visit.call.state, visit.call.forecaster), **values)
 
 
-def _paged(items: Sequence[T], page: int) -> tuple[Sequence[T], tuple[int, int]]:
+def paged(items: Sequence[T], page: int) -> tuple[Sequence[T], tuple[int, int]]:
     pages = max(-(-len(items) // limits.PAGE_ROWS), 1)
     page = min(page, pages)
     return items[(page - 1) * limits.PAGE_ROWS : page * limits.PAGE_ROWS], (page, pages)

@@ -1,0 +1,1 @@
+// Conveniences for the organiser: every page works without this.
