@@ -82,7 +82,7 @@ def _find_slots(table: Table, rows: Rows, names: Names, options: Options) -> tup
         "this row is not one of two or more options of {question}.",
         "Give a multiple-choice forecast one row for each option, and leave the option of a yes/no one blank.",
     )
-    table.settle()
+    table.raise_if_errors()
     return slots.clip(0), pair_of_row
 
 
@@ -112,5 +112,5 @@ def _totals(table: Table, rows: Rows, heads: Ints, widths: Ints) -> Floats:
         + ("" if rows.time is None else " All the rows of one forecast need the same time."),
         total=[f"{total:.6g}" for total in totals[uneven[:SHOWN]]],
     )
-    table.settle()
+    table.raise_if_errors()
     return totals

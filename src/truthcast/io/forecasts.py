@@ -62,7 +62,7 @@ def _read_rows(table: Table, known: pl.Series) -> tuple[Rows, Names]:
     table.require("question")
     table.require("forecaster")
     time = _read_times(table, probability)
-    table.settle()
+    table.raise_if_errors()
     question, who = match_questions(table, known), ranked(table.spelled("forecaster"))
     refuse_forecaster_twins(table, who, question.codes, revisable=time is not None)
     option = None if table.labels("option").blank().all() else ranked(table.spelled("option"))
@@ -98,7 +98,7 @@ def _drop_skips(table: Table, probability: Floats) -> Floats:
 def _read_times(table: Table, probability: Floats) -> Ints | None:
     if "time" in table:
         (time,) = table.times("time")
-        table.settle()
+        table.raise_if_errors()
         blank = np.flatnonzero(time == NEVER)
         if len(blank) < len(table) or not len(table):
             table.fault(blank, "the forecast on {question} has no time, but others have.", "Fill it in.")
@@ -126,7 +126,7 @@ def _without_repeats(table: Table, rows: Rows) -> Rows:
         "Keep one, or give finer times." if timed else "Keep one, or add a time column to order them.",
         other=table.places(rows.in_table(clashes - 1)),
     )
-    table.settle()
+    table.raise_if_errors()
     table.notes.append(f"Counted once: {counted(len(repeats), 'repeated row')}.")
     kept = np.flatnonzero(new)
     time = None if rows.time is None else rows.time[kept]

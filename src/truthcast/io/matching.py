@@ -123,7 +123,7 @@ def refuse_option_twins(table: Table, option: Labels, moments: list[Keys], origi
         SPELLING,
         other=[quoted(name) for name in option.names.gather(twins["first"].head(SHOWN))],
     )
-    table.settle()
+    table.raise_if_errors()
 
 
 def _first_alike(keys: pl.Series) -> Codes:
@@ -137,4 +137,4 @@ def _refuse(table: Table, role: str, labels: Labels, suspects: Codes, twins: Cod
     others = labels.names.gather(twins[labels.codes[rows[:SHOWN]]])
     problem = f"the {role} {{{role}}} is spelled almost like {{other}}."
     table.fault(rows, problem, SPELLING, other=[quoted(name) for name in others])
-    table.settle()
+    table.raise_if_errors()

@@ -58,7 +58,7 @@ def read_yes_no(table: Table, role: str = "outcome") -> Ints:
     words = table.labels(role)
     outcomes = words.spread(meanings(words.names, table.layout.missing))
     table.fault(np.flatnonzero(outcomes == UNKNOWN), f"the {role} {{{role}}} is not yes or no.", YES_OR_NO)
-    table.settle()
+    table.raise_if_errors()
     return outcomes
 
 
@@ -70,7 +70,7 @@ def read_outcomes(table: Table) -> Outcomes:
     dates = dict(zip(DATES, table.times(*DATES), strict=True))
     weights = _read_weights(table)
     published = read_probabilities(table, "published") if "published" in table else None
-    table.settle()
+    table.raise_if_errors()
 
     question = table.spelled("question")
     names = question.names.gather(question.codes).unique(maintain_order=True)
@@ -89,7 +89,7 @@ def read_outcomes(table: Table) -> Outcomes:
         None if published is None else merger.merge("published", published, ~np.isnan(published)),
         _titles(table, merger),
     )
-    table.settle()
+    table.raise_if_errors()
     table.release()
     return _in_order_of_closing(outcomes)
 
@@ -113,7 +113,7 @@ def _outcome_words(table: Table, merger: "Merger") -> Labels:
         "the outcome {outcome} beside the option {option} of {question} disagrees with another row.",
         "Put 1 beside the one option that happened, and 0 beside the others.",
     )
-    table.settle()
+    table.raise_if_errors()
     codes = np.where(flags == 1, len(words.names) + option.codes, len(names) - 1)
     return Labels(np.where(flagged, codes, words.codes).astype(np.uint32), names)
 
@@ -132,7 +132,7 @@ def _in_order_of_closing(outcomes: Outcomes) -> Outcomes:
         "{question} has an outcome but no close, and the others are not in order of closing.",
         "Fill it in, or give each question a resolved_at.",
     )
-    table.settle()
+    table.raise_if_errors()
     table.notes.append("With no resolved_at, questions are taken in order of closing, which is not that of the rows.")
     order = np.argsort(closed, kind="stable")
     return Outcomes(

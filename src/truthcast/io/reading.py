@@ -81,7 +81,7 @@ def read_table(
 
     Columns are found in any letter case, under their usual other names and under `aliases`. Ask the table
     for `text(name)`, `numbers(name)` or `name in table`; pass it to `probabilities.read_probabilities` or
-    `outcomes.read_yes_no`; and refuse rows by line with `fault(...)` and `settle()`.
+    `outcomes.read_yes_no`; and refuse rows by line with `fault(...)` and `raise_if_errors()`.
 
     >>> import polars as pl
     >>> table = read_table(pl.DataFrame({"User": ["a"], "Stake": ["2,5"]}), ["forecaster", "stake"])

@@ -67,7 +67,7 @@ def _refuse_unknown(outcomes: Outcomes, unknown: list[int], options: Options) ->
         "Correct it. If nobody forecast it, add it to one forecast with probability 0.",
         menu=[listed(options[question], 10) for question in choices[:SHOWN]],
     )
-    table.settle()
+    table.raise_if_errors()
 
 
 def describe(outcomes: Outcomes, codes: Ints, answered: Bools) -> list[str]:

@@ -49,7 +49,7 @@ class Table:
         """Each row's cell, trimmed. A blank one is refused."""
         codes, names = self.spelled(role)
         self.require(role)
-        self.settle()
+        self.raise_if_errors()
         return names.gather(codes).to_list()
 
     def spelled(self, role: str) -> Labels:
@@ -64,7 +64,7 @@ class Table:
     def numbers(self, role: str) -> Floats:
         """Each row's number, or NaN where it is missing. 50% is 0.5."""
         values, percent = self.written_numbers(role, may_be_large=True)
-        self.settle()
+        self.raise_if_errors()
         return values if percent is None else np.where(percent, from_percent(values), values)
 
     def written_numbers(
@@ -144,7 +144,9 @@ class Table:
     def in_sheet(self, rows: Ints) -> Ints:
         return rows if self._origins is None else self._origins[rows]
 
-    def settle(self) -> None:
+    def raise_if_errors(self) -> None:
         """Refuse the table if any fault has been recorded."""
         if self._faults:
             raise InputError("\n".join(self._faults))
+
+    settle = raise_if_errors
