@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import matplotlib
@@ -105,3 +106,16 @@ def test_on_real_data_the_best_forecasters_row_agrees_with_the_leaderboard(real_
     best = Report(result).tables["comparison"].row(2, named=True)
     row = result.leaderboard.sort(pl.col("skill") * pl.col("answered")).row(-1, named=True)
     assert (best["questions"], best["mean_loss"]) == pytest.approx((row["answered"], row["mean_loss"]))
+
+
+@pytest.mark.parametrize("gap", [0, 1e-11, 1e-8, 1e-5, 0.1])
+def test_nearly_equal_weights_get_ticks_that_differ(gap):
+    figure = drawing.weight_lines([0, 1], [[1 / 3] * 3, [1 / 3 - gap, 1 / 3, 1 / 3 + gap]], "abc", 1 / 3)
+    labels = [label.get_text() for label in figure.axes[0].get_yticklabels()]
+    assert len(set(labels)) == len(labels) > 2
+    assert max(map(len, labels)) <= len("33.25%")
+
+
+def test_a_chart_in_a_page_takes_every_colour_from_the_page(example):
+    for chart in (example.weights_chart(), example.skill_chart(), example.calibration_chart()):
+        assert not re.search('(fill|stroke)="#', inline_svg(chart, "A chart"))

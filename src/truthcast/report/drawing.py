@@ -19,6 +19,8 @@ LABEL_WIDTH = 22
 MOST_POINTS = 400
 DIGITS = 12
 """Without rounding, a flat line's floating-point noise would be magnified to fill the chart."""
+LEAST_SPAN = 0.02
+"""Of the largest weight. A narrower axis would make nearly equal weights look far apart, with ticks that read alike."""
 _REFERENCE = {"color": MUTED, "linewidth": 1, "linestyle": (0, (4, 3))}
 
 
@@ -42,6 +44,7 @@ def weight_lines(resolved: ArrayLike, shares: ArrayLike, names: Sequence[object]
         if equal is not None:
             axes.axhline(round(equal, DIGITS), **_REFERENCE)  # type: ignore[arg-type]
         _legend(figure, _lines(axes, resolved, shares.T[: len(names)]), names)
+        _span_at_least(axes, LEAST_SPAN * shares.max(initial=0))
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.6g}%")
     return figure
 
@@ -91,6 +94,12 @@ def reliability(probabilities: ArrayLike, happened: ArrayLike, label: object = "
         _count_bars(counts, bands)
         counts.set_xlabel(f"{_label(label)}: probability given", parse_math=False)
     return figure
+
+
+def _span_at_least(axes: Axes, span: float) -> None:
+    bottom, top = axes.get_ylim()
+    if top - bottom < span:
+        axes.set_ylim((bottom + top - span) / 2, (bottom + top + span) / 2)
 
 
 def _count_bars(axes: Axes, bands: Calibration) -> None:

@@ -46,7 +46,8 @@ class Listing(NamedTuple):
 
 
 def stylesheet() -> str:
-    return (files("truthcast.report") / "templates/report.css").read_text("utf-8")
+    folder = files("truthcast.report") / "templates"
+    return "".join((folder / name).read_text("utf-8") for name in ("theme.css", "report.css"))
 
 
 def render_page(findings: Findings, method: Method, title: str) -> str:

@@ -19,6 +19,12 @@ INK, MUTED, FAINT, GRID = "#1b2430", "#5b6675", "#aab3bf", "#e4e8ed"
 BLUE, ORANGE, GREEN, PURPLE, GOLD, SKY = PALETTE = ("#1d5fb4", "#d55e00", "#00896c", "#a8509b", "#c79100", "#4fa8dc")
 """In order of use. Blue is for the consensus, or whatever the chart is about."""
 
+PAGE_COLOURS = {
+    "#ffffff": "paper", INK: "ink", MUTED: "muted", FAINT: "faint", GRID: "rule",
+    BLUE: "accent", ORANGE: "orange", GREEN: "green", PURPLE: "purple", GOLD: "gold", SKY: "sky",
+}  # fmt: skip
+"""The variable of theme.css that stands for each colour inside a page, where the reader may have dark mode."""
+
 _SETTINGS: dict[str, Any] = {
     "figure.figsize": (6.4, 3.8),
     "figure.constrained_layout.use": True,

@@ -7,14 +7,14 @@ from xml.etree import ElementTree
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from truthcast.report.style import rendered
+from truthcast.report.style import PAGE_COLOURS, rendered
 
 _LINK = "{http://www.w3.org/1999/xlink}href"
 _LEFT_TO_THE_PAGE = ("font-family", "white-space")
 
 
 def inline_svg(figure: Figure, description: str) -> Markup:
-    """It fills its container's width and uses the page's fonts. `description` is for screen readers.
+    """It fills its container's width and uses the page's fonts and colours. `description` is for screen readers.
 
     It holds no CSS, so a page that forbids inline styles can show it, and its ids differ from other charts'.
     """
@@ -37,6 +37,9 @@ def _attributes(given: dict[str, str], prefix: str) -> dict[str, str]:
         attributes["href"] = attributes.pop(_LINK)
     for name in attributes.keys() & {"href", "clip-path"}:
         attributes[name] = attributes[name].replace("#", f"#{prefix}")
+    for name in attributes.keys() & {"fill", "stroke"}:
+        if variable := PAGE_COLOURS.get(attributes[name]):
+            attributes[name] = f"var(--{variable},{attributes[name]})"
     if "id" in attributes:
         attributes["id"] = prefix + attributes["id"]
     if "d" in attributes:

@@ -119,6 +119,4 @@ def _static_text(name: str) -> str:
     own = (files("truthcast.server") / "static" / name).read_text("utf-8")
     if name != "app.css":
         return own
-    from truthcast.report.page import stylesheet
-
-    return stylesheet() + own
+    return (files("truthcast.report") / "templates/theme.css").read_text("utf-8") + own
