@@ -50,7 +50,7 @@ def _load(sheet: Sheet, layout: Layout, headers: dict[str, str]) -> pl.DataFrame
     table = Table(sheet, found, layout)
     dated = [role for role in headers if is_time(role)]
     times = dict(zip(dated, table.times(*dated) if dated else [], strict=True))
-    table.settle()
+    table.raise_if_errors()
     columns = {}
     for role, header in headers.items():
         if role in times:

@@ -11,6 +11,12 @@ from truthcast.io.platforms.files import PLACE, as_sheet, companions, load
 from truthcast.io.sheet import Sheet
 
 KEYS = {"due": "forecast_due_date", "source": "source", "id": "id", "direction": "direction"}
+MARKETS = ("infer", "manifold", "metaculus", "polymarket")
+"""The sources whose questions resolve once, on no set date. The others are data series, asked for several dates."""
+
+# ForecastBench tidies what is sent to it in these ways before it scores anything.
+SOURCE = pl.col("source").str.to_lowercase()
+HORIZON = pl.when(~SOURCE.is_in(MARKETS)).then(pl.col("horizon").str.head(len("2026-03-04")))
 
 
 def read(forecasts: Sequence[Sheet], sheets: Sequence[Sheet], layout: Layout) -> Export:
@@ -25,18 +31,21 @@ def read(forecasts: Sequence[Sheet], sheets: Sequence[Sheet], layout: Layout) ->
         user="user_id",
         organisation="organization",
         model="model",
-    )
+    ).with_columns(SOURCE, horizon=HORIZON)
     team = pl.concat_str("organisation", "model", separator=": ", ignore_nulls=True)
     rows = rows.with_columns(question=_name(rows["due"].n_unique() > 1), forecaster=pl.coalesce("user", team))
     resolutions = load(described, layout, **KEYS, date="resolution_date", value="resolved_to", resolved="resolved")
     asked = rows.select("question", *KEYS, "horizon").unique("question").sort("question")
-    questions = _titled(_resolved(asked, resolutions), having(sheets, {"id", "source", "question"}), layout)
+    questions = _resolved(asked, resolutions.with_columns(SOURCE))
+    questions = _titled(questions, having(sheets, {"id", "source", "question"}), layout)
     notes = []
     if partial := len(questions.filter(outcome="annulled")):
         notes.append(f"Annulled: {counted(partial, 'market')} that resolved to neither 0 nor 1.")
-    outcomes = questions.select(pl.col(PLACE).fill_null(0), "question", "outcome", "title", resolved_at="date")
+    outcomes = questions.select(
+        pl.col(PLACE).fill_null(0), "question", "outcome", "title", "source", resolved_at="date"
+    )
     long = rows.select(*PLACE, "question", "forecaster", "probability", time="due")
-    return Export(as_sheet(forecasts, long), as_sheet(described, outcomes), notes)
+    return Export(as_sheet(forecasts, long), as_sheet(described, outcomes), notes, reading="ForecastBench's sets")
 
 
 def _name(several_rounds: bool) -> pl.Expr:
@@ -52,7 +61,7 @@ def _resolved(asked: pl.DataFrame, resolutions: pl.DataFrame) -> pl.DataFrame:
     value = pl.col("value").cast(pl.Float64, strict=False)
     settled = (
         asked.join(resolutions.filter(pl.col("resolved").str.to_lowercase() == "true"), on=keys, nulls_equal=True)
-        .filter(pl.col("horizon").is_null() | (pl.col("horizon") == pl.col("date")))
+        .filter(pl.col("horizon").is_null() | pl.col("date").str.starts_with(pl.col("horizon")))
         .sort("date")
         .unique("question", keep="first")
         .select(
@@ -68,7 +77,7 @@ def _resolved(asked: pl.DataFrame, resolutions: pl.DataFrame) -> pl.DataFrame:
 def _titled(questions: pl.DataFrame, sets: Sequence[Sheet], layout: Layout) -> pl.DataFrame:
     if not sets:
         return questions.with_columns(title=pl.lit(None, pl.String))
-    titles = load(sets, layout, source="source", id="id", title="question").drop(PLACE)
+    titles = load(sets, layout, source="source", id="id", title="question").drop(PLACE).with_columns(SOURCE)
     titled = questions.join(
         titles.unique(["source", "id"], keep="first"), on=["source", "id"], how="left", maintain_order="left"
     )

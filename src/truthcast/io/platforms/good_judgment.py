@@ -43,7 +43,9 @@ def read(forecasts: Sequence[Sheet], sheets: Sequence[Sheet], layout: Layout) ->
     long = sized.filter(~short).select(
         *PLACE, *moment, "option", probability=pl.when(withdraws).then(pl.lit("withdrawn")).otherwise("probability")
     )
-    return Export(as_sheet(forecasts, long), as_sheet(described, questions), notes)
+    return Export(
+        as_sheet(forecasts, long), as_sheet(described, questions), notes, reading="Good Judgment Project files"
+    )
 
 
 def _questions(sheets: Sequence[Sheet], layout: Layout) -> pl.DataFrame:
