@@ -7,7 +7,8 @@ from contests import day, frames, random_contest
 
 import truthcast
 from truthcast.errors import InputError
-from truthcast.studies.compare import compare, paired_interval
+from truthcast.scoring.intervals import paired_interval
+from truthcast.studies.compare import compare
 
 EXAMPLE = [Path(__file__).parents[2] / "examples" / name for name in ("forecasts.csv", "outcomes.csv")]
 
@@ -55,13 +56,13 @@ def test_workers_change_nothing():
 @pytest.mark.parametrize("run_length", [1, 10])
 def test_intervals_cover_the_truth_even_when_neighbours_are_alike(run_length):
     differences = np.random.default_rng(0).normal(size=(2000, 1000 // run_length)).repeat(run_length, axis=1)
-    covered = [low < 0 < high for _, low, high in map(paired_interval, differences[:, 3:])]
+    covered = [low < 0 < high for _, low, high in (paired_interval(row, 0 * row) for row in differences[:, 3:])]
     assert 0.93 < np.mean(covered) < 0.97
 
 
 def test_with_few_questions_the_interval_is_students():
-    assert paired_interval(np.array([1.0, 2.0, 6.0])) == pytest.approx((3, -3.5724, 9.5724), abs=1e-3)
-    assert paired_interval(np.array([1.0])) == (1, None, None)
+    assert paired_interval(np.array([1.0, 2.0, 6.0]), np.zeros(3)) == pytest.approx((3, -3.5724, 9.5724), abs=1e-3)
+    assert paired_interval(np.ones(1), np.zeros(1)) == (1, None, None)
 
 
 def with_windows():

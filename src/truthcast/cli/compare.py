@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from truthcast.cli import options
+from truthcast.cli import options, own
 from truthcast.cli.terminal import JsonFlag, note, number, print_json, print_table, progress_bar, say
 from truthcast.engine import defaults
 
 if TYPE_CHECKING:
-    from truthcast.studies.compare import Comparison, Method
+    from truthcast.studies.compare import ComparedMethod, Comparison
 
 
 def compare(
@@ -39,8 +39,8 @@ def compare(
 
     with progress_bar("Comparing") as progress:
         result = comparison.compare(
-            forecasts, outcomes, learners=learner, pools=pool, rule=rule, timing=timing, drift=drift, seed=seed,
-            layout=layout, workers=workers, scheduler=scheduler, progress=progress,
+            forecasts, outcomes, learners=own.learners(learner), pools=pool, rule=own.function(rule), timing=timing,
+            drift=drift, seed=seed, layout=layout, workers=workers, scheduler=scheduler, progress=progress,
         )  # fmt: skip
     for text in result.notes:
         note(text)
@@ -59,7 +59,7 @@ def _print_comparison(result: "Comparison", rule: str) -> None:
     say("Truthful: whether reporting one's belief earns the most weight, one question ahead.")
 
 
-def _row(method: "Method") -> list[str]:
+def _row(method: "ComparedMethod") -> list[str]:
     is_mean = method["learner"] is None and method["pool"] == "mean"
     return [
         (method["learner"] or "-") + (" (default)" if method["default"] else ""),

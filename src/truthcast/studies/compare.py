@@ -15,21 +15,18 @@ from truthcast.engine import defaults
 from truthcast.engine.mechanism import Settings
 from truthcast.engine.replay import STEPS_PER_QUESTION, Replay
 from truthcast.errors import InputError
-from truthcast.learners.lists import Choice, Learners, chosen_learners, several, those_that_can
 from truthcast.questions.panel import Panel
-from truthcast.scoring.intervals import t_quantile
+from truthcast.scoring.intervals import paired_interval
 from truthcast.scoring.rules import LossFunction, Rule, as_rule
+from truthcast.studies.choices import Entrant, Learners, chosen_learners, several, those_that_can
 
 if TYPE_CHECKING:
     import polars as pl
 
     from truthcast.io.layout import Layout
 
-BLOCKS = 20
-"""Intervals treat this many runs of consecutive questions as independent, since neighbours often are not."""
 
-
-class Method(TypedDict):
+class ComparedMethod(TypedDict):
     """One way to make a consensus. Differences are of mean loss, so below 0 is better, with 95% intervals."""
 
     learner: str | None
@@ -50,7 +47,7 @@ class Method(TypedDict):
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    methods: list[Method]
+    methods: list[ComparedMethod]
     """Lowest mean loss first."""
     questions: int
     """How many were scored, the same ones for every method."""
@@ -122,17 +119,7 @@ def compare(
     return Comparison(sorted(methods, key=lambda method: method["mean_loss"]), len(scored), (*notes, *left_out))
 
 
-def paired_interval(differences: Floats) -> tuple[float, float | None, float | None]:
-    """The mean of differences that are in time order, and its 95% interval by the method of batch means."""
-    mean, blocks = float(differences.mean()), min(BLOCKS, len(differences))
-    if blocks < 2:
-        return mean, None, None
-    sums = np.add.reduceat(differences - mean, len(differences) * np.arange(blocks) // blocks)
-    margin = float(t_quantile(blocks - 1) * np.sqrt(sums @ sums * blocks / (blocks - 1)) / len(differences))
-    return mean, mean - margin, mean + margin
-
-
-def _paired(choices: list[Choice], pools: list[str], settings: Callable[..., Settings]) -> list[Settings]:
+def _paired(choices: list[Entrant], pools: list[str], settings: Callable[..., Settings]) -> list[Settings]:
     return [
         settings(learner=name, rate=None if (name, rate) == (defaults.LEARNER, defaults.RATE) else rate, pool=pool)
         for name, rate in choices
@@ -191,15 +178,15 @@ def _losses(panel: Panel, settings: Settings) -> Floats:
 
 
 def _label(entry: Settings) -> str:
-    return str(Choice(entry.learner_type, None if entry.rate is None else str(entry.rate)))
+    return str(Entrant(entry.learner_type, None if entry.rate is None else str(entry.rate)))
 
 
 def _method(
     learner: str | None, pool: str, is_default: bool, truthful: bool | None, losses: Floats, *, plain: Floats,
     default: Floats,
-) -> Method:  # fmt: skip
-    vs_mean, vs_default = paired_interval(losses - plain), paired_interval(losses - default)
-    return Method(
+) -> ComparedMethod:  # fmt: skip
+    vs_mean, vs_default = paired_interval(losses, plain), paired_interval(losses, default)
+    return ComparedMethod(
         learner=learner,
         pool=pool,
         default=is_default,

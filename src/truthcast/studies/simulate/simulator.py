@@ -13,11 +13,11 @@ from truthcast.engine import defaults
 from truthcast.engine.mechanism import Settings
 from truthcast.errors import InputError, check_range, choose
 from truthcast.learners import LEARNERS
-from truthcast.learners.lists import Choice, Learners, chosen_learners, several, those_that_can
 from truthcast.performative.responses import Response, ResponseFunction
 from truthcast.scoring.intervals import mean_and_margin
 from truthcast.scoring.rules import LossFunction, Rule
 from truthcast.studies.check.setting import Setting, response_and_drift
+from truthcast.studies.choices import Entrant, Learners, chosen_learners, several, those_that_can
 from truthcast.studies.plan.crowd import MOST, MOST_FORECASTS
 from truthcast.studies.simulate.experiment import CROWDS, EXAGGERATE, HONEST, MEASURES, Experiment
 from truthcast.studies.simulate.seasons import WORLDS
@@ -94,7 +94,7 @@ def simulate(
     played = [choose("crowd", crowd, dict(zip(CROWDS, CROWDS, strict=True))) for crowd in several("crowd", crowds)]
     moved, assumed = response_and_drift(response, alpha, corrected, drift)
 
-    def experiment(choice: Choice) -> Experiment:
+    def experiment(choice: Entrant) -> Experiment:
         setting = Setting(Settings(choice.learner, choice.rate or rate, rule, pool, assumed, seed), moved)
         return _possible(
             Experiment(str(choice), setting, played, world, questions, forecasters, strategic, exaggeration, seed),
@@ -102,7 +102,7 @@ def simulate(
         )
 
     if learners is None:
-        experiments, notes = those_that_can(list(map(Choice, LEARNERS)), experiment)
+        experiments, notes = those_that_can(list(map(Entrant, LEARNERS)), experiment)
     else:
         experiments, notes = list(map(experiment, chosen_learners(learners))), []
     results = _results(experiments, repeats, workers, scheduler, progress)

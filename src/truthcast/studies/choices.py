@@ -1,7 +1,7 @@
 """Lists of learners, as `compare` and `simulate` take them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from truthcast.errors import InputError
 from truthcast.learners.base import Learner
@@ -9,16 +9,19 @@ from truthcast.learners.base import Learner
 T = TypeVar("T")
 R = TypeVar("R")
 
-Learners: TypeAlias = str | type[Learner] | Sequence[str | type[Learner]]
 
+class Entrant(NamedTuple):
+    """A learner to try, and its rate if one was given."""
 
-class Choice(NamedTuple):
     learner: str | type[Learner]
     rate: str | None = None
 
     def __str__(self) -> str:
         name = self.learner if isinstance(self.learner, str) else self.learner.name
         return name if self.rate is None else f"{name}:{self.rate}"
+
+
+Learners: TypeAlias = str | type[Learner] | Sequence[str | type[Learner] | tuple[str | type[Learner], Any]]
 
 
 def several(kind: str, given: str | T | Iterable[str | T]) -> list[str | T]:
@@ -35,20 +38,26 @@ def several(kind: str, given: str | T | Iterable[str | T]) -> list[str | T]:
     return list(dict.fromkeys(chosen))
 
 
-def chosen_learners(given: Learners) -> list[Choice]:
-    """Each is NAME, NAME:RATE or a class.
+def chosen_learners(given: Learners) -> list[Entrant]:
+    """Each is NAME, NAME:RATE, a class, or in a list the pair (class, rate).
 
     >>> chosen_learners("wsu:0.1,hedge")
-    [Choice(learner='wsu', rate='0.1'), Choice(learner='hedge', rate=None)]
+    [Entrant(learner='wsu', rate='0.1'), Entrant(learner='hedge', rate=None)]
     """
-    choices = []
-    for each in several("learner", given):
-        name, _, rate = map(str.strip, each.partition(":")) if isinstance(each, str) else (each, "", "")
-        choices.append(Choice(name, rate or None))
-    return choices
+    return [_entrant(each) for each in several("learner", given)]
 
 
-def those_that_can(choices: Sequence[Choice], prepare: Callable[[Choice], R]) -> tuple[list[R], list[str]]:
+def _entrant(given: Any) -> Entrant:
+    if isinstance(given, str):
+        name, _, rate = map(str.strip, given.partition(":"))
+        return Entrant(name, rate or None)
+    if isinstance(given, tuple):
+        learner, rate = given
+        return Entrant(learner, None if rate is None else str(rate))
+    return Entrant(given)
+
+
+def those_that_can(choices: Sequence[Entrant], prepare: Callable[[Entrant], R]) -> tuple[list[R], list[str]]:
     """For a list that the user did not name: each that takes the other settings, and a note on each that does not."""
     prepared, refusals = [], {}
     for choice in choices:
