@@ -16,8 +16,8 @@ from truthcast.learners.base import Horizon
 from truthcast.learners.wsu import MOST_SQUARES, NEXT_ETA, Wsu
 from truthcast.questions.question import Crowding
 from truthcast.studies.check.expectation import Expectation, branched
+from truthcast.studies.check.mechanism import MechanismUnderTest
 from truthcast.studies.check.search import best_report
-from truthcast.studies.check.setting import Setting
 from truthcast.studies.check.situations import FixedClose, Other
 
 FEW = 40
@@ -117,7 +117,7 @@ def test_each_draw_is_weighted_by_its_chance_at_the_time():
         return sum(chance * exp3(after / after.sum(), losses[1:]) for chance, after in zip(weights, moved, strict=True))
 
     situation = FixedClose(1.0, [0.6], [Other([1.0, 1.0], [0.1])])
-    expect = Expectation(Setting(Settings("exp3", 1.0)), situation, 2, over_time=False)
+    expect = Expectation(MechanismUnderTest(Settings("exp3", 1.0)), situation, 2, over_time=False)
     assert expect(np.array([0.2])) == pytest.approx(exp3(np.full(2, 0.5), [(0.64, 0.16), (0, 0.81)]), abs=1e-15)
 
 

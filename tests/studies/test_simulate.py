@@ -7,7 +7,7 @@ from truthcast._runtime.compiled import compiling
 from truthcast.engine.mechanism import Settings
 from truthcast.learners import LEARNERS
 from truthcast.performative.responses import Drift, Reversion
-from truthcast.studies.check.setting import Setting
+from truthcast.studies.check.mechanism import MechanismUnderTest
 from truthcast.studies.simulate.playing import play
 from truthcast.studies.simulate.seasons import Season, draw_season
 
@@ -41,7 +41,7 @@ def test_best_responders_lie_exactly_where_it_pays():
 
 def test_a_forecaster_with_next_to_no_weight_still_best_responds():
     season = Season(np.ones(2), np.array([[0.0, 1.0], [0.6, 0.9]]), np.zeros(2), 0)
-    record = play(Setting(Settings("hedge", 40, pool="linear")), season, season.beliefs, responders=1)
+    record = play(MechanismUnderTest(Settings("hedge", 40, pool="linear")), season, season.beliefs, responders=1)
     assert record.weights[0] < 1e-12
     assert abs(record.reports[1, 0] - 0.6) > 0.1
 
@@ -65,7 +65,7 @@ def test_an_own_response_gives_what_the_same_named_one_gives():
 @pytest.mark.parametrize("response", [Drift(0.3), Reversion()])
 def test_the_compiled_form_of_a_response_is_exact(response):
     published, belief = np.random.default_rng(0).random((2, 50))
-    reaction = Setting(Settings(), response).reaction()
+    reaction = MechanismUnderTest(Settings(), response).reaction()
     np.testing.assert_allclose(reaction.chance_of_yes(published, belief), response.chance(published, belief))
 
 
@@ -89,11 +89,14 @@ def test_the_switch_world_is_the_papers():
 
 
 def test_compiled_best_responses_are_the_interpreted_ones():
-    season, setting = draw_season("signals", 10, 3, 0, 0), Setting(Settings("exp3", 0.5, pool="linear"), Drift(0.2))
+    season, tested = (
+        draw_season("signals", 10, 3, 0, 0),
+        MechanismUnderTest(Settings("exp3", 0.5, pool="linear"), Drift(0.2)),
+    )
     records = []
     for compiled in (False, True):
         with compiling(compiled):
-            records.append(play(setting, season, season.beliefs, responders=3))
+            records.append(play(tested, season, season.beliefs, responders=3))
     assert np.abs(records[0].reports - season.beliefs).max() > 0.01
     for interpreted, fast in zip(*records, strict=True):
         np.testing.assert_allclose(fast, interpreted, atol=1e-4)

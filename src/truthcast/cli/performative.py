@@ -24,7 +24,7 @@ Level = Annotated[float, Parameter(help="The interval's confidence.")]
 
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
-class World:
+class WorldOptions:
     """What the expert faces.
 
     Parameters
@@ -48,7 +48,7 @@ class World:
     bounds: tuple[float, float] | None = None
 
 
-UNSTATED = World()
+UNSTATED = WorldOptions()
 
 
 @app.command(sort_key=1)
@@ -58,7 +58,7 @@ def best_report(
     *,
     rule: Rule = "brier",
     cost: Cost = 0.0,
-    world: World = UNSTATED,
+    world: WorldOptions = UNSTATED,
     json: JsonFlag = False,
 ) -> None:
     """Find the report that pays an expert best.
@@ -93,7 +93,7 @@ def check(
     *,
     rule: Rule = "brier",
     cost: Cost = 0.0,
-    world: World = UNSTATED,
+    world: WorldOptions = UNSTATED,
     beliefs: Beliefs = None,
     json: JsonFlag = False,
 ) -> None:
@@ -115,7 +115,7 @@ def audit_cost(
     *,
     within: float = 0.05,
     rule: Annotated[str | None, Parameter(help="One rule. By default brier, spherical and log are compared.")] = None,
-    world: World = UNSTATED,
+    world: WorldOptions = UNSTATED,
     beliefs: Beliefs = None,
     json: JsonFlag = False,
 ) -> None:

@@ -46,6 +46,8 @@ def reproduce(
         return
     columns = ["Claim", "Holds", "Evidence"]
     for part in reproduction.parts.values():
-        rows = ((statement, "yes" if holds else "NO", evidence) for statement, holds, evidence in part.claims)
+        rows = ((claim.statement, claim.verdict, claim.evidence) for claim in part.claims)
         print_table(part.title, columns, rows, left=columns)
+    if any(claim["holds"] is None for claim in summary["claims"]):
+        say("Inconclusive: the 95% intervals overlap. More --repeats or more --questions would narrow them.")
     say(f"Wrote {len(summary['figures'])} figures, their numbers and {papers.SUMMARY} to {out}.")

@@ -11,7 +11,7 @@ from truthcast._runtime.arrays import Bools, Floats
 from truthcast.errors import InputError
 from truthcast.performative.arguments import common_shape, numbers
 from truthcast.performative.distortion import belief_range, farthest
-from truthcast.performative.expert import Setting, World, make_expert
+from truthcast.performative.expert import Setting, WorldSetting, make_expert
 from truthcast.performative.peaks import boundary
 from truthcast.performative.scores import PAPER_RULES, RuleLike, Score
 from truthcast.performative.solver import shaped
@@ -79,7 +79,7 @@ def compare_rules(
     *,
     rules: Sequence[str] | Mapping[str, RuleLike] = PAPER_RULES,
     beliefs: ArrayLike | None = None,
-    **world: Unpack[World],
+    **world: Unpack[WorldSetting],
 ) -> RuleCosts:
     """`audit_cost` for each of `rules` (by default the paper's three), and which needs least.
 

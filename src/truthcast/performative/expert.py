@@ -17,7 +17,7 @@ from truthcast.performative.scores import RuleLike, Score, SmoothScore, as_score
 MOST_COST = 1e18
 
 
-class World(TypedDict, total=False):
+class WorldSetting(TypedDict, total=False):
     """The keywords that describe what the expert faces. `alpha` and `assumed_alpha` may be arrays.
 
     Attributes:
@@ -37,8 +37,8 @@ class World(TypedDict, total=False):
     bounds: tuple[float, float] | None
 
 
-class Setting(World, total=False):
-    """A `World`, and how the expert is paid in it.
+class Setting(WorldSetting, total=False):
+    """A `WorldSetting`, and how the expert is paid in it.
 
     Attributes:
         rule: "brier" (the default), "spherical", "log" (unbounded), "constant", "bounded-log" (the `log` of

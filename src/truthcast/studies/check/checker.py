@@ -17,8 +17,8 @@ from truthcast.questions.chances import as_floats, check_chances, rescaled
 from truthcast.scoring.rules import LossFunction, Rule
 from truthcast.studies.check.hindsight import check_contest
 from truthcast.studies.check.hunt import Hunt
+from truthcast.studies.check.mechanism import MechanismUnderTest, response_and_drift
 from truthcast.studies.check.sampler import Sampler
-from truthcast.studies.check.setting import Setting, response_and_drift
 from truthcast.studies.check.situations import FixedClose, Situation
 from truthcast.studies.check.verdict import Verdict
 
@@ -95,17 +95,17 @@ def check(
     (False, 0.678)
     """
     world, assumed = response_and_drift(response, alpha, corrected, drift)
-    setting = Setting(Settings(learner, rate, rule, pool, assumed, seed), world)
+    tested = MechanismUnderTest(Settings(learner, rate, rule, pool, assumed, seed), world)
     count = _whole("situations", situations, 1, MOST_SITUATIONS)
     shape = {"ahead": ahead, "beliefs": beliefs, "timing": timing, "belief": belief, "rivals": rivals, "then": then}
     shape |= {"forecasters": forecasters, "options": options}
     if forecasts is not None:
         given = shape | {"horizon": horizon, "ahead": None if ahead == 1 else ahead}
         _refuse_any(given, "With your own data, each forecast is checked one question ahead, as it stood at the close.")
-        return check_contest(load_panel(forecasts, outcomes, timing="final", layout=layout), setting, count, progress)
+        return check_contest(load_panel(forecasts, outcomes, timing="final", layout=layout), tested, count, progress)
     _refuse_any({"outcomes": outcomes}, "There are no forecasts.")
-    sampler = _sampler(setting, **shape)  # type: ignore[arg-type]
-    hunt = Hunt(setting, _whole("horizon", horizon, 1, 10**9) or HORIZON, timing == "average")
+    sampler = _sampler(tested, **shape)  # type: ignore[arg-type]
+    hunt = Hunt(tested, _whole("horizon", horizon, 1, 10**9) or HORIZON, timing == "average")
     with compiling(False):  # these contests are too small to repay compiling
         return _search(hunt, sampler, list(hunt.affordable(sampler.situations(seed), count)), progress)
 
@@ -115,8 +115,8 @@ def _search(
 ) -> Verdict:
     found = list(hunt.gains(situations, progress))
     if not found:
-        raise hunt.setting.sampled("Use fewer forecasters or questions, or compute the weights exactly.")
-    searched = _searched(hunt.setting, sampler, [situation for _, situation in found])
+        raise hunt.tested.sampled("Use fewer forecasters or questions, or compute the weights exactly.")
+    searched = _searched(hunt.tested, sampler, [situation for _, situation in found])
     if len(found) < len(situations):
         searched += f" Left out {len(situations) - len(found):,} more, in which the weights are sampled."
     return hunt.verdict(max(found, key=lambda pair: pair[0])[1], searched, alone=len(found) == 1)
@@ -135,7 +135,7 @@ def _refuse_any(arguments: dict[str, Any], reason: str) -> None:
 
 
 def _sampler(
-    setting: Setting,
+    tested: MechanismUnderTest,
     ahead: int | None,
     beliefs: str | None,
     timing: str | None,
@@ -145,7 +145,7 @@ def _sampler(
     forecasters: int | None,
     options: int | None,
 ) -> Sampler:
-    settings = setting.settings
+    settings = tested.settings
     held, theirs, later = _pins(belief, rivals, then)
     crowd = _agreed(
         "forecasters",
@@ -159,13 +159,13 @@ def _sampler(
     if timing is not None:
         if choose("timing", timing, {"average": True, "final": False}):
             settings.check_over_time()
-        extra = {"ahead": None if ahead == 1 else ahead, "beliefs": beliefs, "response": setting.response}
+        extra = {"ahead": None if ahead == 1 else ahead, "beliefs": beliefs, "response": tested.response}
         _refuse_any(extra, "A timing is checked on a single question, whose outcome the forecasts do not move.")
-    yes_no_only = timing is not None or setting.response is not None
+    yes_no_only = timing is not None or tested.response is not None
     if yes_no_only and (choices or 2) > 2:
         raise InputError("A timing or a response is checked on yes/no questions only. Leave out the options.")
     shipped = isinstance(settings.learner, str) and isinstance(settings.rule, str)
-    independent, correlated = _kinds_of_belief(setting, beliefs)
+    independent, correlated = _kinds_of_belief(tested, beliefs)
     return Sampler(
         ahead=ahead,
         independent=independent,
@@ -211,20 +211,20 @@ def _agreed(name: str, *counts: int | None) -> int | None:
     return given[0] if given else None
 
 
-def _kinds_of_belief(setting: Setting, beliefs: str | None) -> tuple[bool, bool]:
+def _kinds_of_belief(tested: MechanismUnderTest, beliefs: str | None) -> tuple[bool, bool]:
     """Whether to search independent beliefs, and whether correlated ones."""
     if beliefs is None:
-        assumed = setting.settings.learner_type.assumes_independence
-        return True, not assumed and setting.response is None
+        assumed = tested.settings.learner_type.assumes_independence
+        return True, not assumed and tested.response is None
     kinds = choose(
         "kind of beliefs", beliefs, {"any": (True, True), "independent": (True, False), "correlated": (False, True)}
     )
-    if kinds[1] and setting.response is not None:
+    if kinds[1] and tested.response is not None:
         raise InputError("Under a response, beliefs about different questions must be independent.")
     return kinds
 
 
-def _searched(setting: Setting, sampler: Sampler, situations: Sequence[Situation]) -> str:
+def _searched(tested: MechanismUnderTest, sampler: Sampler, situations: Sequence[Situation]) -> str:
     """Describes the situations that were tried, and not those that might have been."""
     crowds = " or ".join(map(str, sorted({situation.forecasters for situation in situations})))
     fixed = [situation for situation in situations if isinstance(situation, FixedClose)]
@@ -238,14 +238,14 @@ def _searched(setting: Setting, sampler: Sampler, situations: Sequence[Situation
         "early resolution": sampler.unfolding,
         "correlated beliefs": linked,
         "independent beliefs only": bool(others) and not linked,
-        "outcomes that answer the consensus": setting.response is not None,
+        "outcomes that answer the consensus": tested.response is not None,
     }
     included = ", ".join(name for name, present in features.items() if present)
     text = (
         f"Searched {len(situations):,} situation{'s' * (len(situations) > 1)} with {crowds} forecasters, "
         f"{sampler.ahead} question{'s' * (sampler.ahead > 1)} ahead{included and f' ({included})'}, "
-        f"by exact expectation over outcomes{' and draws' * setting.enumerates_draws}."
+        f"by exact expectation over outcomes{' and draws' * tested.enumerates_draws}."
     )
-    if others and not linked and setting.settings.learner_type.assumes_independence:
+    if others and not linked and tested.settings.learner_type.assumes_independence:
         text += " Its guarantee assumes independence, so correlated beliefs are searched only on request."
     return text

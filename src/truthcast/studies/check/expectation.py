@@ -11,7 +11,7 @@ from truthcast.engine.mechanism import Mechanism
 from truthcast.engine.replay import Replay
 from truthcast.errors import InputError
 from truthcast.learners.base import Horizon
-from truthcast.studies.check.setting import CHANCE, PATH, Setting
+from truthcast.studies.check.mechanism import CHANCE, PATH, MechanismUnderTest
 from truthcast.studies.check.situations import Situation
 from truthcast.studies.check.worlds import BLANK, LIAR, Played, World, all_at_once, panel_of
 
@@ -19,15 +19,17 @@ from truthcast.studies.check.worlds import BLANK, LIAR, Played, World, all_at_on
 class Expectation:
     """Call it with the liar's report, as an array with one number or one for each option."""
 
-    def __init__(self, setting: Setting, situation: Situation, horizon: int, over_time: bool, reseed: int = 0) -> None:
-        forecasters, settings = situation.forecasters, setting.settings
-        start = setting.start(Horizon(horizon, forecasters), reseed)
+    def __init__(
+        self, tested: MechanismUnderTest, situation: Situation, horizon: int, over_time: bool, reseed: int = 0
+    ) -> None:
+        forecasters, settings = situation.forecasters, tested.settings
+        start = tested.start(Horizon(horizon, forecasters), reseed)
         if situation.past:
             past = [Played(all_at_once(said), outcome, n, n) for n, (said, outcome) in enumerate(situation.past)]
             Replay(panel_of(past, forecasters), settings, start).finish()
-        start = setting.for_trials(start)
+        start = tested.for_trials(start)
         blank = np.full(np.shape(situation.belief), BLANK).tolist()
-        self._worlds = [_Trial(setting, start, world, forecasters, over_time) for world in situation.worlds(blank)]
+        self._worlds = [_Trial(tested, start, world, forecasters, over_time) for world in situation.worlds(blank)]
 
     def __call__(self, report: Floats) -> float:
         share = math.fsum(world.worth(report) for world in self._worlds)
@@ -36,10 +38,10 @@ class Expectation:
         return share
 
 
-def plays(setting: Setting, situation: Situation) -> int:
+def plays(tested: MechanismUnderTest, situation: Situation) -> int:
     """How many questions one expectation plays, counting one with a dozen more forecasters as two."""
     worlds, forecasters = situation.worlds(situation.belief), situation.forecasters
-    draws = forecasters if setting.enumerates_draws else 1
+    draws = forecasters if tested.enumerates_draws else 1
     questions: int = sum(len(world.questions) * draws ** len(world.questions) for world in worlds)
     return questions * (1 + forecasters // 12)
 
@@ -47,13 +49,15 @@ def plays(setting: Setting, situation: Situation) -> int:
 class _Trial:
     """One world, ready to be played again and again from the same start."""
 
-    def __init__(self, setting: Setting, start: Mechanism, world: World, forecasters: int, over_time: bool) -> None:
+    def __init__(
+        self, tested: MechanismUnderTest, start: Mechanism, world: World, forecasters: int, over_time: bool
+    ) -> None:
         panel = panel_of(world.questions, forecasters, over_time)
-        self._setting, self._start, self._world = setting, start, world
-        self._replay = Replay(panel, setting.settings, start)
+        self._tested, self._start, self._world = tested, start, world
+        self._replay = Replay(panel, tested.settings, start)
         holders = [panel.forecasts] if panel.history is None else [panel.forecasts, panel.history.forecasts]
         self._blanks = [(reports, np.flatnonzero(reports == BLANK)) for reports in holders]
-        self._paths = int(panel.sizes.prod()) if setting.enumerates_draws else 0
+        self._paths = int(panel.sizes.prod()) if tested.enumerates_draws else 0
 
     def worth(self, report: Floats) -> float:
         """The liar's share in this world, times the world's chance."""
@@ -72,7 +76,7 @@ class _Trial:
         return float(chance * replay.weights()[LIAR]) if chance else 0.0
 
     def _chance(self) -> float:
-        response, (questions, chances) = self._setting.response, self._world
+        response, (questions, chances) = self._tested.response, self._world
         if response is None:
             return math.prod(chances)
         moved = 1.0

@@ -16,8 +16,8 @@ from truthcast.learners.base import Horizon
 from truthcast.questions.panel import Panel
 from truthcast.questions.question import Some
 from truthcast.studies.check.expectation import branched
+from truthcast.studies.check.mechanism import MechanismUnderTest
 from truthcast.studies.check.responding import TRIALS, NextShare, blank_question, next_share, respond
-from truthcast.studies.check.setting import Setting
 from truthcast.studies.check.verdict import Report, Verdict
 
 COMPILED_STEPS, PLAIN_STEPS = 500_000_000, 2_000_000
@@ -41,27 +41,27 @@ class _Checked(NamedTuple):
 
 
 def check_contest(
-    panel: Panel, setting: Setting, limit: int | None, progress: Callable[[int, int], None] | None
+    panel: Panel, tested: MechanismUnderTest, limit: int | None, progress: Callable[[int, int], None] | None
 ) -> Hindsight:
     """Check at most `limit` forecasts by each forecaster, evenly spread."""
-    replay = Replay(panel, setting.settings)
+    replay = Replay(panel, tested.settings)
     closed = replay.schedule.closing.subjects
     if not len(closed):
         raise InputError("No question with a forecast has closed, so there is nothing to check. Give the outcomes.")
-    if setting.response is not None and panel.options:
+    if tested.response is not None and panel.options:
         raise InputError("A response moves the chance of YES, and some of these questions are multiple choice.")
     plain = not is_kernel_type(type(replay.mechanism.learner))
     if plain:
         horizon = Horizon(len(closed), len(panel.forecasters))
-        replays = (Replay(panel, setting.settings, setting.start(horizon, reseed)) for reseed in (0, 1))
+        replays = (Replay(panel, tested.settings, tested.start(horizon, reseed)) for reseed in (0, 1))
         remedy = "Check it without data, where the situations are small."
-        setting.require_exact([again.finish().weights() for again in replays], remedy)
-    costs = _costs(panel, setting, closed)
+        tested.require_exact([again.finish().weights() for again in replays], remedy)
+    costs = _costs(panel, tested, closed)
     budget = PLAIN_STEPS if plain or not is_kernel_type(type(replay.mechanism.rule)) else COMPILED_STEPS
     chosen = _spread(panel, costs > 0, limit or _affordable_limit(panel, costs, budget))
     # This loop is slow to compile, so it must save more than most before that pays.
     run = replay.mechanism.runner(_RESPOND, int(costs[chosen].sum()) // 8)
-    checked = list(_each_forecast(replay, setting, chosen, run, progress))
+    checked = list(_each_forecast(replay, tested, chosen, run, progress))
     searched = (
         f"Searched {len(checked):,} of the {np.count_nonzero(costs):,} last forecasts on closed questions, each "
         "taken as a belief and valued one question ahead from the weights at its close, by exact expectation."
@@ -69,9 +69,9 @@ def check_contest(
     return _summary(panel, checked, searched)
 
 
-def _costs(panel: Panel, setting: Setting, closed: Ints) -> Ints:
+def _costs(panel: Panel, tested: MechanismUnderTest, closed: Ints) -> Ints:
     """For each forecast, the steps needed to check it; 0 if its question is still open."""
-    cases = panel.widths * np.maximum(panel.widths, 2) * (panel.sizes if setting.enumerates_draws else 1)
+    cases = panel.widths * np.maximum(panel.widths, 2) * (panel.sizes if tested.enumerates_draws else 1)
     steps_each = TRIALS * cases * (10 + panel.sizes + len(panel.forecasters) // 4)
     return np.repeat(steps_each * np.isin(np.arange(len(cases)), closed), panel.sizes)
 
@@ -98,7 +98,7 @@ def _spread(panel: Panel, eligible: Bools, limit: int) -> Bools:
 
 def _each_forecast(
     replay: Replay,
-    setting: Setting,
+    tested: MechanismUnderTest,
     chosen: Bools,
     run: Callable[..., None],
     progress: Callable[[int, int], None] | None,
@@ -118,7 +118,7 @@ def _each_forecast(
         for number, question in questions.items():
             seats = np.flatnonzero(chosen[panel.starts[number] : panel.starts[number + 1]])
             if len(seats):
-                share = next_share(setting, mechanism, question, seen, int(schedule.overlap[number]), len(closing))
+                share = next_share(tested, mechanism, question, seen, int(schedule.overlap[number]), len(closing))
                 yield from _one_question(share, number, seats, run)
         done = next(playing)
         if progress:

@@ -9,8 +9,8 @@ import numpy as np
 from truthcast._runtime.arrays import Floats
 from truthcast.errors import InputError
 from truthcast.studies.check.expectation import Expectation, plays
+from truthcast.studies.check.mechanism import MechanismUnderTest, ignores_the_seed
 from truthcast.studies.check.search import PRECISION, best_report, tilt
-from truthcast.studies.check.setting import Setting, ignores_the_seed
 from truthcast.studies.check.situations import Situation
 from truthcast.studies.check.verdict import Report, Verdict, spoken
 
@@ -35,7 +35,7 @@ class Lie(NamedTuple):
 
 @dataclass(frozen=True)
 class Hunt:
-    setting: Setting
+    tested: MechanismUnderTest
     horizon: int
     over_time: bool
 
@@ -43,7 +43,7 @@ class Hunt:
         """The first `count`, or as many as take a second or two. No clock is read, so every machine agrees."""
         taken = spent = 0
         for situation in situations:
-            cost = plays(self.setting, situation)
+            cost = plays(self.tested, situation)
             if cost <= MOST_PLAYS:
                 yield situation
                 taken, spent = taken + 1, spent + cost * np.size(situation.belief)
@@ -71,7 +71,7 @@ class Hunt:
         expect, belief = self._expectation(situation), np.atleast_1d(situation.belief)
         report, gain = best_lie(expect, situation, PRECISION, MOST_SWEEPS)
         reseeded = (self._expectation(situation, reseed) for reseed in range(SEEDS))
-        self.setting.require_exact([(again(belief), again(report)) for again in reseeded], "Use a smaller situation.")
+        self.tested.require_exact([(again(belief), again(report)) for again in reseeded], "Use a smaller situation.")
         told: Report = report.tolist() if len(report) > 1 else float(report[0])
         if not gain:
             best = f"Believing {spoken(told)}, the best report is {spoken(told)}."
@@ -80,7 +80,7 @@ class Hunt:
         return Verdict(False, situation.belief, told, gain, searched, story, _plain(vars(situation)))
 
     def _expectation(self, situation: Situation, reseed: int = 0) -> Expectation:
-        return Expectation(self.setting, situation, self.horizon, self.over_time, reseed)
+        return Expectation(self.tested, situation, self.horizon, self.over_time, reseed)
 
 
 def best_lie(expect: Callable[[Floats], float], situation: Situation, precision: float, sweeps: int) -> Lie:

@@ -15,8 +15,8 @@ from truthcast.engine import steps
 from truthcast.engine.mechanism import Mechanism
 from truthcast.questions.question import NOTES, Question, Some
 from truthcast.studies.check.expectation import branched
+from truthcast.studies.check.mechanism import CHANCE, PATH, MechanismUnderTest, Reaction
 from truthcast.studies.check.search import GRID, climb, tilt
-from truthcast.studies.check.setting import CHANCE, PATH, Reaction, Setting
 
 PRECISION = 1e-5
 TRIALS = len(GRID) + 3
@@ -92,10 +92,15 @@ def blank_question(mechanism: Mechanism, who: Some, reports: Floats, width: int,
 
 
 def next_share(
-    setting: Setting, mechanism: Mechanism, question: Question, everyone: Some, overlap: int = 1, together: int = 1
+    tested: MechanismUnderTest,
+    mechanism: Mechanism,
+    question: Question,
+    everyone: Some,
+    overlap: int = 1,
+    together: int = 1,
 ) -> NextShare:
     """Everyone must have been admitted. The result follows `mechanism` and `question` as their arrays change."""
-    origin, seats = setting.for_trials(mechanism), len(question.stakes)
+    origin, seats = tested.for_trials(mechanism), len(question.stakes)
     kind = NextShare if is_kernel_type(type(mechanism.learner)) else _PlainNextShare
     return kind(
         origin=origin,
@@ -103,8 +108,8 @@ def next_share(
         question=question,
         overlap=overlap,
         together=together,
-        draws=seats if setting.enumerates_draws else 0,
-        reaction=setting.reaction(),
+        draws=seats if tested.enumerates_draws else 0,
+        reaction=tested.reaction(),
         belief=np.zeros(question.width),
         cursor=np.zeros(3, np.int64),
         everyone=everyone,

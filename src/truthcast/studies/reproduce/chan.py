@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from truthcast.report.style import FAINT, PALETTE, chart_style
 from truthcast.studies.reproduce.chan_claims import claims
-from truthcast.studies.reproduce.chan_curves import BELIEFS, Curve, Plate, plates
+from truthcast.studies.reproduce.chan_curves import BELIEFS, Plate, ReportCurve, plates
 from truthcast.studies.reproduce.part import Part
 
 JUMP = 0.2
@@ -44,7 +44,7 @@ def _figure(plate: Plate) -> Figure:
     return figure
 
 
-def _draw(axes: Axes, curve: Curve, label: str, colour: Any) -> None:
+def _draw(axes: Axes, curve: ReportCurve, label: str, colour: Any) -> None:
     reports = curve.exact.report
     jumps = np.flatnonzero(np.abs(np.diff(reports)) > JUMP) + 1
     line = (np.insert(values, jumps, np.nan) for values in (BELIEFS, reports))

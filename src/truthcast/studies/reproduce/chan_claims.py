@@ -7,7 +7,7 @@ import numpy as np
 from truthcast._runtime.arrays import Bools, Floats
 from truthcast.performative import best_report
 from truthcast.performative.scores import PAPER_RULES
-from truthcast.studies.reproduce.chan_curves import ALPHA, COST, GRID, Curve, rule_name
+from truthcast.studies.reproduce.chan_curves import ALPHA, COST, GRID, ReportCurve, rule_name
 from truthcast.studies.reproduce.part import Claim
 
 COSTS = np.array([0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 2, 5, 10, 100])
@@ -19,7 +19,7 @@ SIDE = np.sign(BELIEFS - 0.5)
 NOISE = 1e-12
 
 
-def claims(curves: Sequence[Curve]) -> list[Claim]:
+def claims(curves: Sequence[ReportCurve]) -> list[Claim]:
     drift = _distortions(response="drift", alpha=ALPHAS[:, None, None])
     reversion = _distortions(response="reversion")
     return [
@@ -125,7 +125,7 @@ def _monotone(statement: str, changes: Floats) -> Claim:
     )
 
 
-def _grid_is_close(curves: Sequence[Curve]) -> Claim:
+def _grid_is_close(curves: Sequence[ReportCurve]) -> Claim:
     errors = _pooled(*(np.abs(curve.by_grid - curve.exact.report)[~curve.exact.tied] for curve in curves))
     ties, spacing = sum(int(curve.exact.tied.sum()) for curve in curves), GRID[1] - GRID[0]
     return Claim(

@@ -19,7 +19,7 @@ ALPHAS = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
 @dataclass(frozen=True)
-class Curve:
+class ReportCurve:
     rule: str
     response: str
     alpha: float | None
@@ -51,12 +51,12 @@ class Plate:
     """One figure: for each panel's title, its curves by label."""
 
     title: str
-    panels: dict[str, dict[str, Curve]]
+    panels: dict[str, dict[str, ReportCurve]]
     ordered: bool = True
     """Whether a panel's curves are steps of one quantity."""
 
     @property
-    def curves(self) -> list[Curve]:
+    def curves(self) -> list[ReportCurve]:
         return [curve for panel in self.panels.values() for curve in panel.values()]
 
 
@@ -65,11 +65,13 @@ def rule_name(rule: str) -> str:
 
 
 def plates() -> list[Plate]:
-    def by_rule(curves: dict[str, tuple[str, float | None, float]]) -> dict[str, dict[str, Curve]]:
-        return {rule_name(rule): {name: Curve(rule, *rest) for name, rest in curves.items()} for rule in PAPER_RULES}
+    def by_rule(curves: dict[str, tuple[str, float | None, float]]) -> dict[str, dict[str, ReportCurve]]:
+        return {
+            rule_name(rule): {name: ReportCurve(rule, *rest) for name, rest in curves.items()} for rule in PAPER_RULES
+        }
 
     rules = {
-        title: {rule_name(rule): Curve(rule, response, alpha, COST) for rule in PAPER_RULES}
+        title: {rule_name(rule): ReportCurve(rule, response, alpha, COST) for rule in PAPER_RULES}
         for title, response, alpha in ((f"Drift, α = {ALPHA:g}", "drift", ALPHA), ("Reversion", "reversion", None))
     }
     return [

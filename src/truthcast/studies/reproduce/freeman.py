@@ -7,22 +7,22 @@ from truthcast._runtime.sweep import sweep
 from truthcast.learners.base import Horizon
 from truthcast.studies.reproduce import freeman_figures as figures
 from truthcast.studies.reproduce.freeman_claims import elf_claim, incentive_claims, regret_claims, ruin_claim
-from truthcast.studies.reproduce.freeman_curves import Curve, Size, Task, ruin, tasks
+from truthcast.studies.reproduce.freeman_curves import CurveTask, RegretCurve, StudySize, ruin, tasks
 from truthcast.studies.reproduce.part import Part
 
 
 def reproduce_freeman(
-    size: Size,
+    size: StudySize,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Part:
     jobs = tasks(size)
     for job in jobs:  # refuse a contest too short for the bandits' tuned rates before any work is done
-        job.entrant.setting.start(Horizon(size.questions, size.forecasters))
+        job.contender.tested.start(Horizon(size.questions, size.forecasters))
     # One decision covers all learners, so it goes by the one with the most work.
     steps = max(job.steps for job in jobs)
-    done = sweep(Task.curves, jobs, steps=steps, workers=workers, scheduler=scheduler, progress=progress)
+    done = sweep(CurveTask.curves, jobs, steps=steps, workers=workers, scheduler=scheduler, progress=progress)
     in_time, by_horizon = (
         [curve for job, curves in zip(jobs, done, strict=True) if job.by_horizon == wanted for curve in curves]
         for wanted in (False, True)
@@ -49,10 +49,10 @@ def reproduce_freeman(
     )
 
 
-def _rows(curves: Sequence[Curve], measure: str) -> list[dict[str, Any]]:
+def _rows(curves: Sequence[RegretCurve], measure: str) -> list[dict[str, Any]]:
     return [
-        {"world": world, "learner": entrant.learner, "rate": entrant.rate or "default", "pool": entrant.pool}
+        {"world": world, "learner": contender.learner, "rate": contender.rate or "default", "pool": contender.pool}
         | {"questions": count, measure: mean, "low": mean - margin, "high": mean + margin}
-        for entrant, world, counts, means, margins, _ in curves
+        for contender, world, counts, means, margins, _ in curves
         for count, mean, margin in zip(counts.tolist(), means.tolist(), margins.tolist(), strict=True)
     ]

@@ -3,11 +3,16 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
 from truthcast.studies.check.checker import check
-from truthcast.studies.reproduce.freeman_curves import RUIN_FORECASTERS, RUIN_QUESTIONS, Curve, Ruin, Size, regret_bound
-from truthcast.studies.reproduce.part import Claim
+from truthcast.studies.reproduce.freeman_curves import (
+    RUIN_FORECASTERS,
+    RUIN_QUESTIONS,
+    RegretCurve,
+    Ruin,
+    StudySize,
+    regret_bound,
+)
+from truthcast.studies.reproduce.part import Claim, all_hold, below
 
 SITUATIONS = 30
 COMPARABLE = 0.1
@@ -29,46 +34,47 @@ def incentive_claims(seed: int) -> Iterator[Claim]:
         yield Claim(statement, verdict.truthful == truthful, evidence)
 
 
-def regret_claims(curves: Sequence[Curve], size: Size) -> Iterator[Claim]:
+def regret_claims(curves: Sequence[RegretCurve], size: StudySize) -> Iterator[Claim]:
     bound = regret_bound(size.questions, size.forecasters)
-    tuned = {(c.entrant.learner, c.entrant.pool, c.world): c for c in curves if c.entrant.rate == "paper"}
+    tuned = {(c.contender.learner, c.contender.pool, c.world): c for c in curves if c.contender.rate == "paper"}
     # Following one forecaster is bounded in expectation; the weighted mean is bounded in every contest.
     wsu = {(pool, world): curve for (learner, pool, world), curve in tuned.items() if learner == "wsu"}
     worst = max(curve.worst.max() for (pool, _), curve in wsu.items() if pool == "linear")
-    mean = max(curve.mean.max() for (pool, _), curve in wsu.items() if pool == "follow")
+    following = [curve for (pool, _), curve in wsu.items() if pool == "follow"]
+    mean = max(curve.mean.max() for curve in following)
+    on_average = (below(at, bound, margin) for c in following for at, margin in zip(c.mean, c.margin, strict=True))
     yield Claim(
         "WSU's regret is O(√(T ln K)) (Theorem 3.1).",
-        bool(max(worst, mean) <= bound),
+        all_hold([bool(worst <= bound), *on_average]),
         f"The bound is {bound:.1f}. Regret peaked at {worst:.1f} in the worst contest with the weighted mean, and "
         f"at {mean:.1f} on average when following one forecaster.",
     )
-    gap = max(
-        abs(curve.mean[-1] - tuned[name, *key].mean[-1]) for key, curve in wsu.items() for name in ("hedge", "mwu")
-    )
+    pairs = [(curve, tuned[name, *key]) for key, curve in wsu.items() for name in ("hedge", "mwu")]
+    gaps = [(abs(ours.mean[-1] - theirs.mean[-1]), ours.margin[-1] + theirs.margin[-1]) for ours, theirs in pairs]
     yield Claim(
         "Truthfulness costs WSU little regret against the classic learners.",
-        bool(gap < COMPARABLE * bound),
-        f"At the same rate, its mean final regret is within {gap:.2f} of hedge's and mwu's in both worlds and under "
+        all_hold(below(gap, COMPARABLE * bound, margin) for gap, margin in gaps),
+        f"At the same rate, its mean final regret is within {max(gaps)[0]:.2f} of hedge's and mwu's in both worlds and under "
         f"both ways to predict. The test is a tenth of the bound, {COMPARABLE * bound:.1f}.",
     )
 
 
-def elf_claim(curves: Sequence[Curve]) -> Claim:
+def elf_claim(curves: Sequence[RegretCurve]) -> Claim:
     """A fall counts only if the intervals are apart, and if ELF ends below equal weights, which learn nothing."""
-    by_name = {(curve.entrant.learner, curve.world): curve for curve in curves}
+    by_name = {(curve.contender.learner, curve.world): curve for curve in curves}
     falls, findings = [], []
     for (name, world), elf in by_name.items():
         if name == "elf":
             equal, wsu = by_name["equal", world], by_name["wsu", world]
-            to_beat = min(elf.mean[0] - elf.margin[0], equal.mean[-1] - equal.margin[-1])
-            falls.append(elf.mean[-1] + elf.margin[-1] < to_beat)
+            falls.append(below(elf.mean[-1], elf.mean[0], elf.margin[-1] + elf.margin[0]))
+            falls.append(below(elf.mean[-1], equal.mean[-1], elf.margin[-1] + equal.margin[-1]))
             findings.append(
                 f"In the world {world} it goes from {elf.mean[0]:.4f} at T = {elf.questions[0]:,} to "
                 f"{elf.mean[-1]:.4f} ± {elf.margin[-1]:.4f} at T = {elf.questions[-1]:,}, where wsu has "
                 f"{wsu.mean[-1]:.4f} and equal weights {equal.mean[-1]:.4f}."
             )
     evidence = " ".join([*findings, "Simulations cannot prove that it tends to 0."])
-    return Claim("ELF's regret per question falls (the open question of section 4).", bool(np.all(falls)), evidence)
+    return Claim("ELF's regret per question falls (the open question of section 4).", all_hold(falls), evidence)
 
 
 def ruin_claim(ruins: Sequence[Ruin]) -> Claim:

@@ -12,7 +12,7 @@ from truthcast.learners import LEARNERS
 from truthcast.learners.base import Horizon
 from truthcast.learners.wsu import paper_rate
 from truthcast.scoring.intervals import mean_and_margin
-from truthcast.studies.check.setting import Setting
+from truthcast.studies.check.mechanism import MechanismUnderTest
 from truthcast.studies.simulate.playing import play, strategic_regret, work
 from truthcast.studies.simulate.seasons import WORLDS, Season, draw_season
 
@@ -22,31 +22,31 @@ HORIZONS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4)
 RUIN_FORECASTERS, RUIN_QUESTIONS = 7, 400
 
 
-class Size(NamedTuple):
+class StudySize(NamedTuple):
     forecasters: int
     questions: int
     repeats: int
     seed: int
 
 
-class Entrant(NamedTuple):
+class Contender(NamedTuple):
     learner: str
     rate: str | None
     pool: str
 
     @property
-    def setting(self) -> Setting:
-        return Setting(Settings(self.learner, self.rate, pool=self.pool))
+    def tested(self) -> MechanismUnderTest:
+        return MechanismUnderTest(Settings(self.learner, self.rate, pool=self.pool))
 
     @property
     def label(self) -> str:
         return "wsu, default rate" if (self.learner, self.rate) == ("wsu", None) else self.learner
 
 
-class Curve(NamedTuple):
+class RegretCurve(NamedTuple):
     """A mean over repeats after so many questions, the half-width of its 95% interval, and the worst repeat."""
 
-    entrant: Entrant
+    contender: Contender
     world: str
     questions: Ints
     mean: Floats
@@ -54,21 +54,21 @@ class Curve(NamedTuple):
     worst: Floats
 
 
-class Task(NamedTuple):
-    entrant: Entrant
-    size: Size
+class CurveTask(NamedTuple):
+    contender: Contender
+    size: StudySize
     by_horizon: bool
     """Regret per question at the end of ever longer contests, instead of regret as one contest goes on."""
 
     @property
     def steps(self) -> int:
         forecasters, questions, repeats, _ = self.size
-        return len(WORLDS) * repeats * work(self.entrant.setting, questions, forecasters)
+        return len(WORLDS) * repeats * work(self.contender.tested, questions, forecasters)
 
-    def curves(self) -> list[Curve]:
+    def curves(self) -> list[RegretCurve]:
         return [self._curve(world) for world in WORLDS]
 
-    def _curve(self, world: str) -> Curve:
+    def _curve(self, world: str) -> RegretCurve:
         questions, repeats = self.size.questions, range(self.size.repeats)
         if self.by_horizon:
             counts = np.unique(np.ceil(questions * np.array(HORIZONS)).astype(np.int64))
@@ -77,23 +77,23 @@ class Task(NamedTuple):
             counts = np.unique(np.linspace(1, questions, POINTS + 1).astype(np.int64))
             runs = np.array([self._regret(world, questions, repeat)[counts - 1] for repeat in repeats])
         mean, margin = mean_and_margin(len(runs), runs.sum(axis=0), (runs**2).sum(axis=0))
-        return Curve(self.entrant, world, counts, mean, margin, runs.max(axis=0))
+        return RegretCurve(self.contender, world, counts, mean, margin, runs.max(axis=0))
 
     def _regret(self, world: str, questions: int, repeat: int) -> Floats:
-        season, setting = (
+        season, tested = (
             draw_season(world, questions, self.size.forecasters, self.size.seed, repeat),
-            self.entrant.setting,
+            self.contender.tested,
         )
-        return strategic_regret(setting, season, play(setting, season, season.beliefs))
+        return strategic_regret(tested, season, play(tested, season, season.beliefs))
 
 
-def tasks(size: Size) -> list[Task]:
+def tasks(size: StudySize) -> list[CurveTask]:
     """Every learner at its paper's rate under both ways to predict, and then ELF and two yardsticks by horizon."""
     rates = [(name, None if name == "wager" else "paper") for name in LEARNERS] + [("wsu", None)]
-    entrants = [Entrant(*rate, pool) for pool in ("follow", "linear") for rate in rates]
-    in_time = [each for each in entrants if each.pool == "follow" or not LEARNERS[each.learner].bandit]
-    by_horizon = [Entrant(name, "paper", "follow") for name in ("elf", "wsu", "equal")]
-    return [Task(each, size, False) for each in in_time] + [Task(each, size, True) for each in by_horizon]
+    contenders = [Contender(*rate, pool) for pool in ("follow", "linear") for rate in rates]
+    in_time = [each for each in contenders if each.pool == "follow" or not LEARNERS[each.learner].bandit]
+    by_horizon = [Contender(name, "paper", "follow") for name in ("elf", "wsu", "equal")]
+    return [CurveTask(each, size, False) for each in in_time] + [CurveTask(each, size, True) for each in by_horizon]
 
 
 class Ruin(NamedTuple):
@@ -111,11 +111,11 @@ def ruin(learner: str, misses: int) -> Ruin:
     beliefs = np.full((RUIN_QUESTIONS, RUIN_FORECASTERS), 0.5)
     beliefs[:, 0], beliefs[:misses], beliefs[:misses, 0] = 0.8, 1.0, 0.0
     rate = paper_rate(Horizon(*beliefs.shape)) if learner == "wsu" else None
-    setting = Setting(Settings(learner, rate, pool="linear"))
+    tested = MechanismUnderTest(Settings(learner, rate, pool="linear"))
     whole, start = (Season(np.ones(n), beliefs[:n], np.zeros(n), 0) for n in (RUIN_QUESTIONS, misses))
     with compiling(False):
-        regret = strategic_regret(setting, whole, play(setting, whole, whole.beliefs))
-        return Ruin(learner, misses, float(play(setting, start, start.beliefs).weights[0]), regret)
+        regret = strategic_regret(tested, whole, play(tested, whole, whole.beliefs))
+        return Ruin(learner, misses, float(play(tested, start, start.beliefs).weights[0]), regret)
 
 
 def regret_bound(questions: int, forecasters: int) -> float:

@@ -13,10 +13,10 @@ from truthcast.report.style import BLUE, FAINT, GOLD, GREEN, INK, MUTED, ORANGE,
 from truthcast.studies.reproduce.freeman_curves import (
     RUIN_FORECASTERS,
     RUIN_QUESTIONS,
-    Curve,
-    Entrant,
+    Contender,
+    RegretCurve,
     Ruin,
-    Size,
+    StudySize,
     regret_bound,
 )
 
@@ -31,14 +31,14 @@ MARKS = 6
 PANELS = ("Weighted mean", "Following one forecaster", "Asking only one (bandits)")
 
 
-def regret_over_time(curves: Sequence[Curve], world: str, size: Size) -> Figure:
+def regret_over_time(curves: Sequence[RegretCurve], world: str, size: StudySize) -> Figure:
     with chart_style():
         figure = Figure(figsize=(12, 4.8))
         panels = figure.subplots(1, 3)
         panels[2].sharey(panels[1])
         for curve in curves:
             if curve.world == world:
-                for panel in _panels_of(curve.entrant):
+                for panel in _panels_of(curve.contender):
                     _draw(panels[panel], curve, **_marks(curve))
         times = np.linspace(0, size.questions, 400)
         # Where the bound is far above the curves it runs off the top, so that they can be told apart.
@@ -55,22 +55,22 @@ def regret_over_time(curves: Sequence[Curve], world: str, size: Size) -> Figure:
     return figure
 
 
-def _panels_of(entrant: Entrant) -> list[int]:
+def _panels_of(contender: Contender) -> list[int]:
     """Following one forecaster at random needs only their forecast, so it is the bandits' yardstick too."""
-    if entrant.pool != "follow":
+    if contender.pool != "follow":
         return [0]
-    return [2] if LEARNERS[entrant.learner].bandit else [1, 2] if entrant.learner == "equal" else [1]
+    return [2] if LEARNERS[contender.learner].bandit else [1, 2] if contender.learner == "equal" else [1]
 
 
-def _marks(curve: Curve) -> dict[str, Any]:
-    label, gap = curve.entrant.label, max(len(curve.questions) // MARKS, len(MARKERS))
+def _marks(curve: RegretCurve) -> dict[str, Any]:
+    label, gap = curve.contender.label, max(len(curve.questions) // MARKS, len(MARKERS))
     if label not in MARKERS:
         return {}
     first = gap * list(MARKERS).index(label) // len(MARKERS)
     return {"marker": MARKERS[label], "markevery": (first, gap), "markersize": 5.5, "linewidth": 1.1, "zorder": 3}
 
 
-def regret_per_question(curves: Sequence[Curve], size: Size) -> Figure:
+def regret_per_question(curves: Sequence[RegretCurve], size: StudySize) -> Figure:
     with chart_style():
         figure = Figure(figsize=(9.5, 4))
         panels = dict(zip(WORLD_TITLES, figure.subplots(1, 2), strict=True))
@@ -101,12 +101,12 @@ def staking_everything(ruins: Sequence[Ruin]) -> Figure:
     return figure
 
 
-def _draw(axes: Axes, curve: Curve, **marks: Any) -> None:
-    colour, style = COLOURS[curve.entrant.label], "-" if LEARNERS[curve.entrant.learner].truthful else "--"
-    axes.plot(curve.questions, curve.mean, color=colour, linestyle=style, label=curve.entrant.label, **marks)
+def _draw(axes: Axes, curve: RegretCurve, **marks: Any) -> None:
+    colour, style = COLOURS[curve.contender.label], "-" if LEARNERS[curve.contender.learner].truthful else "--"
+    axes.plot(curve.questions, curve.mean, color=colour, linestyle=style, label=curve.contender.label, **marks)
     low, high = curve.mean - curve.margin, curve.mean + curve.margin
     axes.fill_between(curve.questions, low, high, color=colour, alpha=0.13, linewidth=0)
 
 
-def _caption(size: Size) -> str:
+def _caption(size: StudySize) -> str:
     return f"K = {size.forecasters:,}, mean of {size.repeats:,} contests with 95% bands"

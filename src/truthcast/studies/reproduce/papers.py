@@ -12,10 +12,10 @@ from truthcast.errors import InputError, check_range, choose
 from truthcast.report.style import rendered
 from truthcast.studies.reproduce.chan import reproduce_chan
 from truthcast.studies.reproduce.freeman import reproduce_freeman
-from truthcast.studies.reproduce.freeman_curves import Size
+from truthcast.studies.reproduce.freeman_curves import StudySize
 from truthcast.studies.reproduce.part import Part
 
-FORMAT = 1
+FORMAT = 2
 SUMMARY = "claims.json"
 
 
@@ -23,14 +23,18 @@ SUMMARY = "claims.json"
 class Reproduction:
     parts: dict[str, Part]
     """Keyed by paper."""
-    size: Size
+    size: StudySize
 
     def to_dict(self) -> dict[str, Any]:
         parts = self.parts.items()
         return {
             "format": FORMAT,
             "settings": self.size._asdict(),
-            "claims": [{"paper": paper, **claim._asdict()} for paper, part in parts for claim in part.claims],
+            "claims": [
+                {"paper": paper, **claim._asdict(), "verdict": claim.verdict}
+                for paper, part in parts
+                for claim in part.claims
+            ],
             "figures": [f"{name}.png" for _, part in parts for name in part.figures],
             "tables": [f"{name}.csv" for _, part in parts for name in part.tables],
         }
@@ -72,7 +76,7 @@ def reproduce(
     check_range("seed", seed, 0, 2**63, whole=True)
     if out is not None and Path(out).exists() and not Path(out).is_dir():
         raise InputError(f"{out} is a file. Give a folder for the figures.")
-    size = Size(int(forecasters), int(questions), int(repeats), int(seed))
+    size = StudySize(int(forecasters), int(questions), int(repeats), int(seed))
     parts = {
         name: reproduce_chan() if name == "chan" else reproduce_freeman(size, workers, scheduler, progress)
         for name in wanted

@@ -9,7 +9,7 @@ from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import is_kernel_type
 from truthcast.learners.base import Horizon
 from truthcast.scoring.rules import as_rule
-from truthcast.studies.check.setting import Setting
+from truthcast.studies.check.mechanism import MechanismUnderTest
 from truthcast.studies.plan.crowd import stretched
 from truthcast.studies.simulate.playing import Record, play, samples, strategic_regret, work
 from truthcast.studies.simulate.seasons import Season, draw_season
@@ -21,7 +21,7 @@ MEASURES = ("regret", "mean_loss", "misreport", "distortion", "weight_gained")
 @dataclass(frozen=True)
 class Experiment:
     label: str
-    setting: Setting
+    tested: MechanismUnderTest
     crowds: Sequence[str]
     world: str
     questions: int
@@ -39,45 +39,43 @@ class Experiment:
 
     @property
     def steps(self) -> int:
-        size = (self.setting, self.questions, self.forecasters)
+        size = (self.tested, self.questions, self.forecasters)
         return sum(work(*size, self.strategic * (crowd == BEST_RESPOND)) for crowd in {HONEST, *self.crowds})
 
     @property
     def releases_the_gil(self) -> bool:
         """Whether the work can be compiled, because none of it is a user's own Python."""
-        settings = self.setting.settings
-        parts = (settings.learner_type, type(as_rule(settings.rule)), type(self.setting.reaction()))
+        settings = self.tested.settings
+        parts = (settings.learner_type, type(as_rule(settings.rule)), type(self.tested.reaction()))
         return all(map(is_kernel_type, parts))
 
     def refuse_if_impossible(self) -> None:
         """Raise for a rate that does not suit this size, or for best responses to weights that are sampled."""
-        learner = self.setting.start(Horizon(self.questions, self.forecasters)).learner
+        learner = self.tested.start(Horizon(self.questions, self.forecasters)).learner
         if BEST_RESPOND not in self.crowds or is_kernel_type(type(learner)):
             return
         remedy = "A best response needs exact weights, as elf has in a small contest."
-        if samples(self.setting, self.questions, self.forecasters):
-            raise self.setting.sampled(remedy)
+        if samples(self.tested, self.questions, self.forecasters):
+            raise self.tested.sampled(remedy)
         season = self._season(0)
-        self.setting.require_exact(
-            [play(self.setting, season, season.beliefs, reseed=n).weights for n in (0, 1)], remedy
-        )
+        self.tested.require_exact([play(self.tested, season, season.beliefs, reseed=n).weights for n in (0, 1)], remedy)
 
     def _season(self, repeat: int) -> Season:
         return draw_season(self.world, self.questions, self.forecasters, self.seed, repeat)
 
     def _lying(self, season: Season, crowd: str) -> Record:
         if crowd == BEST_RESPOND:
-            return play(self.setting, season, season.beliefs, self.strategic)
+            return play(self.tested, season, season.beliefs, self.strategic)
         reports = season.beliefs.copy()
         reports[:, : self.strategic] = stretched(reports[:, : self.strategic], self.exaggeration)
         return self._play(season, reports)
 
     def _play(self, season: Season, reports: Floats) -> Record:
-        return play(self.setting, season, reports, 0 if BEST_RESPOND in self.crowds else None)
+        return play(self.tested, season, reports, 0 if BEST_RESPOND in self.crowds else None)
 
     def _measures(self, season: Season, record: Record, honest: Record) -> list[float]:
         return [
-            strategic_regret(self.setting, season, record)[-1],
+            strategic_regret(self.tested, season, record)[-1],
             record.losses.mean(),
             np.abs(record.reports - season.beliefs)[:, : self.strategic].mean(),
             np.abs(record.consensus - honest.consensus).mean(),

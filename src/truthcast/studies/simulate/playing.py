@@ -17,8 +17,8 @@ from truthcast.learners.elf import Elf
 from truthcast.learners.elf_exact import is_small
 from truthcast.questions.question import Question, Some
 from truthcast.scoring.rules import as_rule
+from truthcast.studies.check.mechanism import MechanismUnderTest
 from truthcast.studies.check.responding import TRIALS, NextShare, blank_question, next_share, respond
-from truthcast.studies.check.setting import Setting
 from truthcast.studies.simulate.seasons import Season
 
 COMPILE_HANDICAP = 3
@@ -36,53 +36,57 @@ class Record(NamedTuple):
     weights: Floats
 
 
-def play(setting: Setting, season: Season, reports: Floats, responders: int | None = None, reseed: int = 0) -> Record:
+def play(
+    tested: MechanismUnderTest, season: Season, reports: Floats, responders: int | None = None, reseed: int = 0
+) -> Record:
     """Everyone says what `reports` holds, except that the first `responders` best-respond to the others' beliefs.
 
     With 0 responders, as against None, the loop for best responses still runs, which saves compiling a second one.
     """
-    setting = replace(setting, settings=replace(setting.settings, seed=season.seed))
-    mechanism = setting.start(Horizon(*reports.shape), reseed)
-    if responders is not None or setting.response is not None:
-        return _in_turn(setting, mechanism, season, reports.copy(), responders or 0)
+    tested = replace(tested, settings=replace(tested.settings, seed=season.seed))
+    mechanism = tested.start(Horizon(*reports.shape), reseed)
+    if responders is not None or tested.response is not None:
+        return _in_turn(tested, mechanism, season, reports.copy(), responders or 0)
     outcomes = (season.luck < season.chances).astype(np.int64)
-    replay = Replay(panel_from_arrays(reports, outcomes), setting.settings, mechanism).finish()
+    replay = Replay(panel_from_arrays(reports, outcomes), tested.settings, mechanism).finish()
     return Record(reports, replay.table.consensus, outcomes, replay.table.losses, replay.weights())
 
 
-def strategic_regret(setting: Setting, season: Season, record: Record) -> Floats:
+def strategic_regret(tested: MechanismUnderTest, season: Season, record: Record) -> Floats:
     """After each question, the consensus's total loss less that of the best forecaster's beliefs (Definition 2.2)."""
-    rule = as_rule(setting.settings.rule)
+    rule = as_rule(tested.settings.rule)
     totals = np.cumsum(rule.binary(season.beliefs, record.outcomes[:, None]), axis=0)
     regret: Floats = np.cumsum(record.losses) - totals.min(axis=1)
     return regret
 
 
-def work(setting: Setting, questions: int, forecasters: int, responders: int = 0) -> int:
+def work(tested: MechanismUnderTest, questions: int, forecasters: int, responders: int = 0) -> int:
     """The steps in one season, on the scale by which a sweep decides whether to compile."""
     one_pass = forecasters + STEPS_PER_QUESTION
-    trials = responders * TRIALS * 2 * (forecasters if setting.enumerates_draws else 1)
-    lotteries = Elf.draws * samples(setting, questions, forecasters)
+    trials = responders * TRIALS * 2 * (forecasters if tested.enumerates_draws else 1)
+    lotteries = Elf.draws * samples(tested, questions, forecasters)
     return questions * (one_pass * (1 + trials) + lotteries) // COMPILE_HANDICAP
 
 
-def samples(setting: Setting, questions: int, forecasters: int) -> bool:
+def samples(tested: MechanismUnderTest, questions: int, forecasters: int) -> bool:
     """Whether this is ELF, in a contest too large for exact weights."""
-    return issubclass(setting.settings.learner_type, Elf) and not is_small(questions, forecasters)
+    return issubclass(tested.settings.learner_type, Elf) and not is_small(questions, forecasters)
 
 
-def _in_turn(setting: Setting, mechanism: Mechanism, season: Season, reports: Floats, responders: int) -> Record:
+def _in_turn(
+    tested: MechanismUnderTest, mechanism: Mechanism, season: Season, reports: Floats, responders: int
+) -> Record:
     """For when reports depend on the weights, or outcomes on the consensus."""
     questions, forecasters = reports.shape
     everyone = Some(np.arange(forecasters, dtype=np.uint32))
     question = blank_question(mechanism, everyone, np.zeros(forecasters), 1)
     steps.admit(mechanism, question)
-    share = next_share(setting, mechanism, question, everyone)
+    share = next_share(tested, mechanism, question, everyone)
     record = Record(reports, np.empty(questions), np.empty(questions, np.int64), np.empty(questions), np.zeros(0))
-    run = mechanism.runner(_TURNS, work(setting, questions, forecasters, responders))
+    run = mechanism.runner(_TURNS, work(tested, questions, forecasters, responders))
     if not is_kernel_type(type(share.reaction)):
         run = _TURNS.interpreted
-    draws = setting.settings.draws().random((questions,))
+    draws = tested.settings.draws().random((questions,))
     run(mechanism, share, season, draws, responders, record)
     return record._replace(weights=shares(mechanism, forecasters))
 

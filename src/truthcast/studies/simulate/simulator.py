@@ -16,7 +16,7 @@ from truthcast.learners import LEARNERS
 from truthcast.performative.responses import Response, ResponseFunction
 from truthcast.scoring.intervals import mean_and_margin
 from truthcast.scoring.rules import LossFunction, Rule
-from truthcast.studies.check.setting import Setting, response_and_drift
+from truthcast.studies.check.mechanism import MechanismUnderTest, response_and_drift
 from truthcast.studies.choices import Entrant, Learners, chosen_learners, several, those_that_can
 from truthcast.studies.plan.crowd import MOST, MOST_FORECASTS
 from truthcast.studies.simulate.experiment import CROWDS, EXAGGERATE, HONEST, MEASURES, Experiment
@@ -95,9 +95,9 @@ def simulate(
     moved, assumed = response_and_drift(response, alpha, corrected, drift)
 
     def experiment(choice: Entrant) -> Experiment:
-        setting = Setting(Settings(choice.learner, choice.rate or rate, rule, pool, assumed, seed), moved)
+        tested = MechanismUnderTest(Settings(choice.learner, choice.rate or rate, rule, pool, assumed, seed), moved)
         return _possible(
-            Experiment(str(choice), setting, played, world, questions, forecasters, strategic, exaggeration, seed),
+            Experiment(str(choice), tested, played, world, questions, forecasters, strategic, exaggeration, seed),
             repeats,
         )
 

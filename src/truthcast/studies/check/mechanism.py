@@ -89,7 +89,7 @@ class _OwnReaction(Reaction):
 
 
 @dataclass(frozen=True)
-class Setting:
+class MechanismUnderTest:
     settings: Settings
     response: Response | None = None
 
