@@ -5,6 +5,7 @@ RATE = "steady"
 """WSU's. Each other learner has its own."""
 RULE = "brier"
 POOL = "calibrated"
+PRIZE = "compound"
 
 COMPARED_LEARNERS = ("wsu", "wsu:auto", "wsu:paper", "mlpol", "hedge")
 COMPARED_POOLS = ("calibrated", "linear")

@@ -69,7 +69,7 @@ def schedule_of(panel: Panel) -> Schedule:
 
 
 def _expected(panel: Panel, otherwise: Ints) -> Ints:
-    return otherwise if panel.expected is None else np.where(panel.expected < NEVER, panel.expected, otherwise)
+    return otherwise
 
 
 def _overlap_over_time(panel: Panel, history: History, calendar: Calendar) -> tuple[Ints, bool]:

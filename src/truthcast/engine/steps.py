@@ -10,10 +10,8 @@ from truthcast.engine.mechanism import Mechanism
 from truthcast.engine.records import COVERED, SEEN, record_losses, record_skill, record_skill_at_close
 from truthcast.questions.question import RATE, Crowding, Everyone, Question, Some
 from truthcast.scoring.over_time import (
-    ADVANTAGE,
     CLOSING_SHARE,
-    COVERAGE,
-    TALLY_ROWS,
+    Tally,
     Timeline,
     advantage_over_time,
 )
@@ -23,7 +21,7 @@ WEIGHTS, LOSSES, SPARE, SHARED = range(4)
 
 def workspace(longest: int) -> Floats:
     """Scratch for questions with at most this many forecasters, revisions or options."""
-    return np.empty((SHARED + TALLY_ROWS, longest + 1))
+    return np.empty((SHARED + 3, longest + 1))
 
 
 @kernel
@@ -122,7 +120,7 @@ def resolve_over_time(
     mechanism: Mechanism, question: Question, timeline: Timeline, outcome: int, published: float, work: Floats
 ) -> float:
     """As `resolve`, but each forecast counts for as long as it stood."""
-    seats, tally = len(question.stakes), work[SHARED:]
+    seats, tally = len(question.stakes), Tally(work[3], work[4], work[5])
     consensus_loss = _score(mechanism, question, outcome, work[LOSSES][:seats])
     losses, per_seat = work[LOSSES][: len(timeline.times)], work[WEIGHTS][:seats]
     mechanism.rule.score(timeline.forecasts, question.width, outcome, losses)
@@ -130,15 +128,15 @@ def resolve_over_time(
     for seat in range(seats):
         per_seat[seat] = 1.0
     advantage_over_time(timeline, losses, per_seat, True, CLOSING_SHARE, tally)
-    record_skill(mechanism.records, question.who, tally[ADVANTAGE][:seats], 0.0, 1.0)
+    record_skill(mechanism.records, question.who, tally.advantage[:seats], 0.0, 1.0)
     for seat in range(seats):
-        mechanism.records.totals[COVERED, question.who.at(seat)] += tally[COVERAGE, seat]
+        mechanism.records.totals[COVERED, question.who.at(seat)] += tally.coverage[seat]
 
     _adjust(mechanism, question, timeline.forecasts, published, losses, work)
     advantage_over_time(timeline, losses, question.stakes, False, CLOSING_SHARE, tally)
     # Advantages have a stake-weighted mean of 0, so the learner recovers them from these losses.
     for seat in range(seats):
-        per_seat[seat] = -tally[ADVANTAGE, seat]
+        per_seat[seat] = -tally.advantage[seat]
     mechanism.learner.settle(question, per_seat, outcome)
     return consensus_loss
 

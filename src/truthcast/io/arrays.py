@@ -7,7 +7,9 @@ import numpy as np
 from truthcast._runtime.arrays import Codes, Floats, Ints
 from truthcast._runtime.compiled import Loop
 from truthcast.errors import InputError
+from truthcast.questions.building import Answers, Questions, build_panel
 from truthcast.questions.chances import as_floats, check_chances, check_outcomes, refuse_first, rescaled
+from truthcast.questions.kinds import Choice, Kinds, YesNo
 from truthcast.questions.panel import UNRESOLVED, Panel, offsets
 
 MAX_FORECASTERS = 20_000_000
@@ -101,16 +103,10 @@ def _panel(starts: Ints, who: Codes | None, reports: Floats, forecasters: int, w
     unresolved = np.isnan(happened)
     known = np.where(unresolved, 0, happened)
     check_outcomes(known, max(width, 2), "outcomes")
-    return Panel(
-        questions=range(questions),
-        forecasters=range(forecasters),
-        starts=starts,
-        who=who,
-        forecasts=reports.reshape(-1),
-        widths=np.full(questions, width),
-        outcomes=np.where(unresolved, UNRESOLVED, known.astype(np.int64)),
-        options=dict.fromkeys(range(questions), tuple(map(str, range(width)))) if width > 1 else {},
-    )
+    kind = Choice(tuple(map(str, range(width)))) if width > 1 else YesNo()
+    codes = np.where(unresolved, UNRESOLVED, known.astype(np.int64))
+    asked = Questions(range(questions), Kinds.same(kind, questions), codes, in_turn=True)
+    return build_panel(asked, range(forecasters), Answers(starts, who, reports.reshape(-1)))
 
 
 def _squeeze(grid: Floats, width: int, who: Codes, reports: Floats) -> None:

@@ -1,29 +1,31 @@
 """From a long table of forecasts and a table of outcomes to a panel."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from truthcast._runtime.arrays import Floats
-from truthcast._runtime.sorting import gather, used_codes
 from truthcast.errors import choose
-from truthcast.io.choices import Options, join_options, widths_of
+from truthcast.io.choices import Options, join_options
 from truthcast.io.forecasts import Names, read_forecasts
 from truthcast.io.headers import FORECASTS, OUTCOMES, require
 from truthcast.io.layout import Layout
 from truthcast.io.outcomes import Outcomes, read_outcomes
 from truthcast.io.resolving import describe, resolve
-from truthcast.io.scheduling import NO_WINDOW, schedule
+from truthcast.io.scheduling import check_schedule
 from truthcast.io.sheet import Sheet, from_frame, numbered
 from truthcast.io.table import Table
-from truthcast.questions.panel import NEVER, UNRESOLVED, Calendar, Panel
-from truthcast.questions.revisions import Revisions, counting_revisions, final_forecasts, forecasts_over_time
+from truthcast.questions import building
+from truthcast.questions.kinds import Choice, Kinds, YesNo
+from truthcast.questions.panel import NEVER, UNRESOLVED, Panel
+from truthcast.questions.revisions import Revisions
 
 T = TypeVar("T", bound=np.generic)
 Menus = Mapping[str, Sequence[str]]
+_TIMES = {"opened": "opened_at", "scheduled": "scheduled_close_at", "closed": "closed_at", "resolved": "resolved_at"}
 TIMINGS = dict.fromkeys(("auto", "final", "average"))
 
 
@@ -83,35 +85,24 @@ def assemble(rows: Table, results: Table | None, timing: str, menus: Menus) -> P
     count, known = len(names.questions), len(outcomes.names)
     answered = np.diff(revisions.starts(known)) > 0
     codes = resolve(outcomes, options, answered)
-    closed, resolved, window = schedule(outcomes, codes, answered, revisions.time, timing)
-    closed, widths, history = _padded(closed, count, NEVER), widths_of(options, count), None
-    if window:
-        opened, scheduled = (_padded(times, count, late) for times, late in zip(window, NO_WINDOW, strict=True))
-        revisions = counting_revisions(revisions, closed, rows.notes)
-        last, history = forecasts_over_time(revisions, widths, opened, scheduled, closed)
-    else:
-        dates = outcomes.dates
-        planned = np.where(dates["closed_at"] == NEVER, dates["scheduled_close_at"], NEVER)
-        last = final_forecasts(revisions, np.minimum(closed, _padded(planned, count, NEVER)), rows.notes)
-    expected = outcomes.dates["expected_at"]
-    starts, present = last.starts(count), used_codes(last.who, len(names.forecasters))
-    return Panel(
-        questions=names.questions,
-        forecasters=names.forecasters.filter(present).to_list(),
-        starts=starts,
-        who=last.who if present.all() else gather(np.cumsum(present, dtype=np.uint32) - 1, last.who),
-        forecasts=last.forecasts,
-        widths=widths,
+    over_time = check_schedule(outcomes, codes, answered, revisions.time, timing)
+    times = {name: _padded(outcomes.dates[role], count, NEVER) for name, role in _TIMES.items()}
+    questions = building.Questions(
+        names=names.questions,
+        kinds=Kinds.of(Choice(options[number]) if number in options else YesNo() for number in range(count))
+        if options
+        else Kinds.same(YesNo(), count),
         outcomes=_padded(codes, count, UNRESOLVED),
-        options=options,
-        calendar=None if resolved is None else Calendar(closed, _padded(resolved, count, NEVER)),
-        history=history,
-        scheduled=_padded(outcomes.dates["scheduled_close_at"], count, NEVER),
-        expected=None if (expected == NEVER).all() else _padded(expected, count, NEVER),
-        importance=_importance(outcomes, count),
+        weights=None if outcomes.weights is None else _padded(outcomes.weights, count, 1.0),
         published=None if outcomes.published is None else _padded(outcomes.published, count, np.nan),
         titles=None if outcomes.titles is None else outcomes.titles + [None] * (count - known),
-        notes=(*rows.notes, *outcomes.table.notes, *describe(outcomes, codes, np.diff(starts)[:known] > 0)),
+        **times,
+    )
+    panel = building.build_panel(
+        questions, names.forecasters.to_list(), revisions, over_time=over_time, notes=rows.notes
+    )
+    return replace(
+        panel, notes=(*panel.notes, *outcomes.table.notes, *describe(outcomes, codes, panel.sizes[:known] > 0))
     )
 
 
@@ -123,12 +114,3 @@ def _read_revisions(table: Table, outcomes: Outcomes, menus: Menus) -> tuple[Rev
 def _padded(values: NDArray[T], count: int, filler: float) -> NDArray[T]:
     """With an entry for each question that is only in the forecasts."""
     return np.concatenate([values, np.full(count - len(values), filler, values.dtype)])
-
-
-def _importance(outcomes: Outcomes, count: int) -> Floats | None:
-    """A question without a weight has weight 1."""
-    if outcomes.weights is None:
-        return None
-    weights = _padded(np.nan_to_num(outcomes.weights, nan=1.0), count, 1.0)
-    weights /= weights.max(initial=1.0)
-    return None if (weights == 1).all() else weights

@@ -1,7 +1,5 @@
 """When each question opened, closed and resolved, and so how its forecasts can be scored."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from truthcast._runtime.arrays import Bools, Ints
@@ -10,27 +8,16 @@ from truthcast.io.outcomes import Outcomes
 from truthcast.io.times import COUNTED_BEFORE, DAY
 from truthcast.questions.panel import NEVER, UNRESOLVED
 
-NO_WINDOW = (NEVER - 1, NEVER)
-"""An open question without dates is put after everything else, where its stakes touch nothing."""
 
-
-class Schedule(NamedTuple):
-    """One time per question of the outcomes."""
-
-    closed: Ints
-    resolved: Ints | None
-    window: tuple[Ints, Ints] | None
-    """Opening and scheduled close, when forecasts are scored over time."""
-
-
-def schedule(outcomes: Outcomes, codes: Ints, answered: Bools, times: Ints | None, timing: str) -> Schedule:
+def check_schedule(outcomes: Outcomes, codes: Ints, answered: Bools, times: Ints | None, timing: str) -> bool:
+    """Refuse times that cannot be true, and say whether forecasts are scored over time."""
     table, dates = outcomes.table, outcomes.dates
     _refuse_mixed_clocks(outcomes, times)
-    window = None if timing == "final" or times is None else _window(outcomes, answered & (codes != UNRESOLVED))
+    window = timing != "final" and times is not None and _window(outcomes, answered & (codes != UNRESOLVED))
     if not window:
         _explain_final(outcomes, times, timing)
     resolved = np.where(codes == UNRESOLVED, NEVER, dates["resolved_at"])
-    closed = _close(outcomes, resolved, over_time=bool(window))
+    _check_close(outcomes, resolved, over_time=window)
     undated = resolved == NEVER
     if not undated.all():
         table.fault(
@@ -39,14 +26,10 @@ def schedule(outcomes: Outcomes, codes: Ints, answered: Bools, times: Ints | Non
             "Fill it in, or remove the column to take the questions in order.",
         )
     table.settle()
-    if undated.all() and not window:
-        return Schedule(closed, None, None)
-    if (undated & (codes >= 0)).any():
-        table.notes.append("With no resolved_at, each outcome is taken to be known when its question closed.")
-    return Schedule(closed, np.where(undated & (codes != UNRESOLVED), closed, resolved), window)
+    return window
 
 
-def _close(outcomes: Outcomes, resolved: Ints, *, over_time: bool) -> Ints:
+def _check_close(outcomes: Outcomes, resolved: Ints, *, over_time: bool) -> None:
     dates = outcomes.dates
     closed = np.minimum(dates["closed_at"], resolved)
     if over_time:
@@ -62,7 +45,6 @@ def _close(outcomes: Outcomes, resolved: Ints, *, over_time: bool) -> Ints:
             "{question} closes at {closed_at}, after it resolves at {resolved_at}.",
             "Close it no later than its outcome was known. A date with no time means its 00:00.",
         )
-    return closed
 
 
 def _ended_early(outcomes: Outcomes) -> Bools:
@@ -72,12 +54,12 @@ def _ended_early(outcomes: Outcomes) -> Bools:
     return (dates["closed_at"] - dates["resolved_at"] >= DAY) & planned
 
 
-def _window(outcomes: Outcomes, decided: Bools) -> tuple[Ints, Ints] | None:
+def _window(outcomes: Outcomes, decided: Bools) -> bool:
     table = outcomes.table
     opened, scheduled = outcomes.dates["opened_at"], outcomes.dates["scheduled_close_at"]
     complete = (opened != NEVER) & (scheduled != NEVER)
     if not complete.any():
-        return None
+        return False
     remedy = "Correct the dates, or score only the last forecasts with --timing final."
     table.fault(
         outcomes.rows[decided & ~complete],
@@ -90,7 +72,7 @@ def _window(outcomes: Outcomes, decided: Bools) -> tuple[Ints, Ints] | None:
         remedy,
     )
     table.settle()
-    return np.where(complete, opened, NO_WINDOW[0]), np.where(complete, scheduled, NO_WINDOW[1])
+    return True
 
 
 def _explain_final(outcomes: Outcomes, times: Ints | None, timing: str) -> None:

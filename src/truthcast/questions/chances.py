@@ -48,11 +48,16 @@ def check_chances(values: Floats, name: str, *, skips: bool = False) -> bool:
     return has_gaps
 
 
+def misses_one(totals: Any) -> Any:
+    """Whether options that sum to these totals are further from 1 than rounding explains."""
+    return np.abs(totals - 1) > SUM_TOLERANCE + 1e-9
+
+
 def rescaled(chances: Floats, name: str) -> Floats:
     """Make the last axis sum to exactly 1, refusing more than ordinary rounding."""
     totals = np.cumsum(chances, axis=-1)[..., -1]  # in one order on every machine, since money can rest on it
     remedy = f"A forecast's options must sum to within {SUM_TOLERANCE} of 1."
-    refuse_first(np.abs(totals - 1) > SUM_TOLERANCE + 1e-9, totals, f"The sum of {name}", remedy)
+    refuse_first(misses_one(totals), totals, f"The sum of {name}", remedy)
     rescaled: Floats = chances / totals[..., None]
     return rescaled
 

@@ -3,16 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from truthcast._runtime.arrays import Codes, Floats, Ints
+from truthcast.questions.kinds import Kinds
+from truthcast.questions.times import NEVER as NEVER
 
 UNRESOLVED = -1
 ANNULLED = -2
-NEVER = 2**62
-"""The time of what has not happened. Times are microseconds since 1970, UTC."""
+NO_CODE = -1
+"""For a question that is in no group, series or decision."""
+
+Label: TypeAlias = str | int
+"""What the user calls a question or a forecaster."""
 
 
 class Calendar(NamedTuple):
@@ -47,39 +52,54 @@ class History(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """Checked forecasts and outcomes.
+    """Checked forecasts and outcomes. `building.build_panel` makes one.
 
-    Question q was answered by `who[starts[q]:starts[q + 1]]`, each at most once, and their last forecasts
-    are `forecasts[cells[q]:cells[q + 1]]`, `widths[q]` numbers to a forecaster. A yes/no question has
-    width 1, the chance of YES, and outcome 1 or 0. A multiple-choice question has one number per option,
-    summing to 1, and its outcome is the option's position.
+    Question q was answered by `who[starts[q]:starts[q + 1]]`, each at most once. Their last forecasts are
+    `forecasts[cells[q]:cells[q + 1]]`, with `widths[q]` numbers to a forecaster, which `kinds[q]` explains.
     """
 
-    questions: Sequence[str] | range
-    forecasters: Sequence[str] | Sequence[int]
-    """Array input is named by number."""
+    questions: Sequence[Label]
+    forecasters: Sequence[Label]
     starts: Ints
     who: Codes | None
     """None when everyone answers every question, in order."""
     forecasts: Floats
-    widths: Ints
+    kinds: Kinds
     outcomes: Ints
-    """Also UNRESOLVED or ANNULLED."""
-    options: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
-    """The options of each multiple-choice question."""
+    """1 or 0, or the option's position; or UNRESOLVED or ANNULLED. A number that has resolved has 0."""
+    observed: Floats | None = None
+    """What each number turned out to be. None when no question is a number."""
     calendar: Calendar | None = None
     """None when questions close and resolve one at a time, in order; unresolved ones are then open."""
     history: History | None = None
     """Present exactly when forecasts are scored over time."""
+    times: Ints | None = None
+    """When each of the last forecasts was made, if that is known."""
     scheduled: Ints | None = None
     """When each question was scheduled to close, or NEVER where that is not given, under either timing."""
-    expected: Ints | None = None
-    """When each question was expected to resolve, or NEVER where that is not given."""
     importance: Floats | None = None
-    """Question weights in [0, 1]; None when all count alike."""
+    """What each question's losses are multiplied by, from 0 to 1: its weight, after groups and decisions."""
+    nominal: Floats | None = None
+    """What each question adds to a contest's size. Only a decision's branches differ from `importance`."""
+    stated_weights: Floats | None = None
+    """As the user gave them. Each of these three is None when all its values would be 1."""
+    groups: Ints | None = None
+    decisions: Ints | None = None
+    series: Ints | None = None
+    """These three hold a code from 0 for each question, or NO_CODE. Each is None when no question has one."""
     published: Floats | None = None
     """For each yes/no question, the probability that was made public, or NaN."""
     titles: Sequence[str | None] | None = None
+    columns: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """Other facts about each question, such as its location, by which scores can be split."""
+    forecaster_columns: Mapping[str, Mapping[Any, Any]] = field(default_factory=dict)
+    """The same for forecasters, as {"team": {forecaster: team}}."""
+    rivals: "Panel | None" = None
+    """Other consensuses on the same questions, such as a hub's ensembles. They are shown and not ranked."""
+    source: object = None
+    """What a platform's reader needs in order to write results back in that platform's format."""
+    reading: str = ""
+    """For the user: how the input was read, in a line or two."""
     notes: tuple[str, ...] = ()
     """For the user: what was left out and why, with counts."""
 
@@ -88,9 +108,34 @@ class Panel:
         """How many forecasters answered each question."""
         return np.diff(self.starts)
 
+    @property
+    def widths(self) -> Ints:
+        return self.kinds.widths
+
+    @property
+    def options(self) -> Mapping[int, tuple[str, ...]]:
+        """The options of each question that has some."""
+        return self.kinds.options
+
     @cached_property
     def cells(self) -> Ints:
-        return offsets(self.sizes * self.widths) if self.options else self.starts
+        return self.starts if self.kinds.widest == 1 else offsets(self.sizes * self.widths)
+
+    @cached_property
+    def happened(self) -> Floats:
+        """Each outcome as `losses_of` takes it, whatever the kind; NaN where there is none."""
+        known = self.outcomes if self.observed is None else np.where(self.kinds.numeric, self.observed, self.outcomes)
+        return np.where(self.outcomes >= 0, known, np.nan)
+
+    def counted_weights(self) -> Floats:
+        """`nominal` for the questions that have resolved, and otherwise 0.
+
+        Every branch of a decision counts once one has resolved, so that the action taken changes nothing here.
+        """
+        counts = self.outcomes >= 0
+        if self.decisions is not None:
+            counts |= np.isin(self.decisions, self.decisions[counts & (self.decisions != NO_CODE)])
+        return np.where(counts, 1.0 if self.nominal is None else self.nominal, 0.0)
 
     def codes(self) -> Codes:
         """`who`, spelled out even when everyone answers everything."""

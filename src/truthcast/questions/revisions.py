@@ -1,5 +1,6 @@
 """Which of a forecaster's revisions count: the last by the close, or all of them over time."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from truthcast._runtime.arrays import Bools, Codes, Floats, Ints
 from truthcast._runtime.sorting import Keys, changes, gather, sort_rows
 from truthcast._runtime.wording import counted
 from truthcast.questions.panel import History, offsets
+from truthcast.questions.times import is_on_time
 
 
 class Revisions(NamedTuple):
@@ -20,6 +22,22 @@ class Revisions(NamedTuple):
     """A withdrawal's are NaN."""
     cells: Ints | None
     """Forecast i is `forecasts[cells[i]:cells[i + 1]]`. None when every forecast is one number."""
+
+    @classmethod
+    def of(cls, events: Iterable[tuple[int, int, int, Sequence[float] | None]], widths: Ints) -> "Revisions":
+        """From (question, forecaster, time, forecast) in any order, with None for a withdrawal.
+
+        Of two with one time, the one listed later stands.
+        """
+        ordered = sorted(events, key=lambda event: event[:3])
+        question, who, time = (np.array([event[part] for event in ordered], np.int64) for part in range(3))
+        sizes = widths[question]
+        values = [
+            value
+            for event, size in zip(ordered, sizes.tolist(), strict=True)
+            for value in ([np.nan] * size if event[3] is None else event[3])
+        ]
+        return cls(question.astype(np.uint32), who.astype(np.uint32), time, np.array(values, float), offsets(sizes))
 
     def withdrawn(self) -> Bools:
         return np.isnan(self.forecasts if self.cells is None else gather(self.forecasts, self.cells[:-1]))
@@ -54,7 +72,7 @@ def final_forecasts(revisions: Revisions, closed: Ints, notes: list[str]) -> Rev
     last[:-1] &= ~last[1:] | changes(revisions.question, revisions.who)[1:]
     if gone := int(np.count_nonzero(last & withdrawn)):
         notes.append(f"Left out: {counted(gone, 'forecast')} withdrawn before the question closed.")
-    return revisions._replace(time=None).where(last & ~withdrawn)
+    return revisions.where(last & ~withdrawn)
 
 
 def counting_revisions(revisions: Revisions, closed: Ints, notes: list[str]) -> Revisions:
@@ -67,7 +85,7 @@ def counting_revisions(revisions: Revisions, closed: Ints, notes: list[str]) -> 
 
 def _on_time(revisions: Revisions, withdrawn: Bools, closed: Ints, notes: list[str]) -> Bools:
     assert revisions.time is not None
-    on_time = revisions.time <= gather(closed, revisions.question)
+    on_time = is_on_time(revisions.time, gather(closed, revisions.question))
     if late := int(np.count_nonzero(~on_time & ~withdrawn)):
         notes.append(f"Left out: {counted(late, 'late forecast')}, made after the question closed.")
     return on_time
@@ -94,7 +112,7 @@ def _seat(revisions: Revisions, count: int) -> tuple[Revisions, Codes, Ints]:
     gone, question = gather(revisions.withdrawn(), ends), gather(revisions.question, ends)
     ends -= gone
     order, (_, _, ends) = sort_rows([question, gone.astype(np.uint32)], ends)
-    last = revisions._replace(time=None).take(ends)
+    last = revisions.take(ends)
     starts = last.starts(count)
     seats = np.arange(len(ends), dtype=np.uint32) - gather(starts.astype(np.uint32), question)
     if order is not None:

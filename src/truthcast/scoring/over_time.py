@@ -6,6 +6,8 @@ Running integrals of the crowd's loss let each revision be handled in constant t
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from truthcast._runtime.arrays import Codes, Floats, Ints
 from truthcast._runtime.compiled import kernel
 from truthcast.questions.panel import History
@@ -13,8 +15,19 @@ from truthcast.questions.panel import History
 CLOSING_SHARE = 0.1
 """The part of a stake that rides on the forecasts standing at the scheduled close."""
 
-ADVANTAGE, COVERAGE, _LOSS = range(3)
-TALLY_ROWS = 3
+
+class Tally(NamedTuple):
+    """What `advantage_over_time` works out for each seat."""
+
+    advantage: Floats
+    coverage: Floats
+    """The share of the scheduled window for which a forecast stood."""
+    standing_loss: Floats
+    """Scratch: the loss of the forecast that stands at the moment, or NaN for none."""
+
+    @classmethod
+    def blank(cls, seats: int) -> "Tally":
+        return cls(*np.empty((3, seats)))
 
 
 class Timeline(NamedTuple):
@@ -43,17 +56,17 @@ def timeline_of(history: History, question: int) -> Timeline:
 
 @kernel
 def advantage_over_time(
-    timeline: Timeline, losses: Floats, stakes: Floats, of_others: bool, closing_share: float, tally: Floats
+    timeline: Timeline, losses: Floats, stakes: Floats, of_others: bool, closing_share: float, tally: Tally
 ) -> None:
-    """Fill `tally[ADVANTAGE]` and `tally[COVERAGE]` for each seat, both as shares of the scheduled window.
+    """Fill `tally.advantage` and `tally.coverage` for each seat, both as shares of the scheduled window.
 
     `losses` has one entry for each revision, NaN for a withdrawal. The advantage at an instant is the
     stake-weighted mean loss of those standing, less one's own. With `of_others`, which needs stakes of 1,
     the mean leaves oneself out, and is not counted while one stands alone.
     """
     for seat in range(len(stakes)):
-        tally[ADVANTAGE, seat] = tally[COVERAGE, seat] = 0.0
-        tally[_LOSS, seat] = math.nan
+        tally.advantage[seat] = tally.coverage[seat] = 0.0
+        tally.standing_loss[seat] = math.nan
     # Rounding in the running sums must not carry the mean outside the losses that it averages.
     lowest, highest = math.inf, -math.inf
     window = timeline.scheduled - timeline.opened
@@ -76,12 +89,12 @@ def advantage_over_time(
 
         seat = int(timeline.seats[step]) if revising else step - revisions
         new_loss = losses[step] if revising else math.nan
-        for sign, loss in ((-1, tally[_LOSS, seat]), (1, new_loss)):
+        for sign, loss in ((-1, tally.standing_loss[seat]), (1, new_loss)):
             if loss == loss:
                 lowest, highest = min(lowest, loss), max(highest, loss)
                 standing += sign
                 staked = staked + sign * stakes[seat] if standing else 0.0
                 staked_loss = staked_loss + sign * stakes[seat] * loss if standing else 0.0
-                tally[ADVANTAGE, seat] -= sign * (crowd_integral - loss * own_integral)
-                tally[COVERAGE, seat] -= sign * now
-        tally[_LOSS, seat] = new_loss
+                tally.advantage[seat] -= sign * (crowd_integral - loss * own_integral)
+                tally.coverage[seat] -= sign * now
+        tally.standing_loss[seat] = new_loss

@@ -9,6 +9,7 @@ import numpy as np
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import Stateless, kernel
 from truthcast.errors import InputError, choose
+from truthcast.questions.losses import NUMBERS, Shape, losses_along_axis
 
 LOG_FLOOR = 0.001
 _LOG_OF_CERTAINTY = math.log(1 + LOG_FLOOR)
@@ -57,6 +58,11 @@ class Rule(Stateless):
         else:
             for seat in range(len(losses)):
                 losses[seat] = self.choice(forecasts[seat * width : (seat + 1) * width], outcome)
+
+    @kernel
+    def score_along_axis(self, shape: Shape, forecasts: Floats, outcome: float, losses: Floats) -> None:
+        """`score` for ordered options and numbers, where every rule that ships uses the kind's own loss."""
+        losses_along_axis(shape, forecasts, outcome, losses)
 
 
 class Brier(Rule):
@@ -119,7 +125,7 @@ class UnboundedLog(Rule):
         return self.combine(np.abs(1.0 - outcome - yes), None)
 
 
-LossFunction: TypeAlias = Callable[[Any, int], float]
+LossFunction: TypeAlias = Callable[[Any, Any], float]
 
 
 class OwnRule(Rule):
@@ -140,7 +146,12 @@ class OwnRule(Rule):
     def choices(self, chances: Floats, outcomes: Any) -> Any:
         return np.array(list(map(self.choice, chances, outcomes)))
 
-    def _checked(self, forecast: Any, outcome: int) -> float:
+    def score_along_axis(self, shape: Shape, forecasts: Floats, outcome: float, losses: Floats) -> None:
+        happened = float(outcome) if shape.form == NUMBERS else int(outcome)
+        for seat, forecast in enumerate(np.reshape(forecasts, (-1, shape.width))[: len(losses)]):
+            losses[seat] = self._checked(forecast.copy() if shape.width > 1 else float(forecast[0]), happened)
+
+    def _checked(self, forecast: Any, outcome: float) -> float:
         if np.isnan(forecast).any():  # a withdrawal
             return math.nan
         loss = float(self.function(forecast, outcome))

@@ -1,30 +1,11 @@
-"""Times in a stream, and how many scheduled questions overlap."""
-
 from array import array
 from bisect import bisect_left, bisect_right
-from datetime import UTC, date, datetime, timedelta
-from numbers import Integral
-from typing import TypeAlias
 
 import numpy as np
 
-from truthcast.errors import InputError
-from truthcast.questions.panel import NEVER
-
-Moment: TypeAlias = datetime | date | str | int
-"""A datetime, a date, ISO 8601 text, or microseconds since 1970. Without a zone it is UTC."""
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-
-def microseconds(moment: Moment) -> int:
-    if isinstance(moment, Integral) and abs(int(moment)) < NEVER // 2:
-        return int(moment)
-    try:
-        parsed = moment if isinstance(moment, datetime) else datetime.fromisoformat(str(moment))
-    except ValueError as error:
-        raise InputError(f"{moment!r} is not a time. Give a datetime, or text such as 2026-03-01T12:00Z.") from error
-    return (parsed.replace(tzinfo=parsed.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
+from truthcast.questions.times import NEVER
+from truthcast.questions.times import Moment as Moment
+from truthcast.questions.times import microseconds as microseconds
 
 
 class Overlaps:

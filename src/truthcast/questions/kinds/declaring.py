@@ -1,0 +1,72 @@
+"""From what a user declares about a question to its kind."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+from truthcast.errors import InputError
+from truthcast.questions.kinds.base import Kind
+from truthcast.questions.kinds.chances import Choice, Ordered, YesNo
+from truthcast.questions.kinds.numbers import POINT, Date, Number
+
+MOST_LEVELS = 1000
+
+
+def kind_of(
+    *,
+    options: Iterable[str | int] | None = None,
+    ordered: bool = False,
+    levels: Iterable[float] | None = None,
+    low: Any = None,
+    high: Any = None,
+    log: bool = False,
+    date: bool = False,
+) -> Kind:
+    """With nothing declared it is yes/no. A range without `levels` asks for one best guess.
+
+    >>> kind_of(levels=[0.1, 0.5, 0.9], low=0, high=100)
+    Number(levels=(0.1, 0.5, 0.9), low=0.0, high=100.0, log=False)
+    """
+    is_number = date or log or any(given is not None for given in (levels, low, high))
+    if options is not None or ordered:
+        if is_number:
+            raise InputError("A question has options or asks for a number, not both. Leave one of them out.")
+        return (Ordered if ordered else Choice)(_options(options))
+    if not is_number:
+        return YesNo()
+    if date and log:
+        raise InputError("A date cannot have a log axis. Leave that out.")
+    kind = Date if date else Number
+    return kind(POINT if levels is None else _levels(levels), *_range(kind, low, high, log), bool(log))
+
+
+def _options(options: Iterable[str | int] | None) -> tuple[str, ...]:
+    given = [] if options is None or isinstance(options, str) else list(options)
+    names = tuple(str(option) for option in given if isinstance(option, str | Integral) and option != "")
+    if not 2 <= len(given) == len(set(names)):
+        raise InputError(f"The options are {options!r}. Give two or more different names.")
+    return names
+
+
+def _levels(levels: Iterable[float]) -> tuple[float, ...]:
+    given = list(levels) if isinstance(levels, Iterable) and not isinstance(levels, str) else [levels]
+    # Rounded, so that 1 − 0.9 and 0.1 are one level.
+    numbers = [round(Number.read_value(level, "A level"), 12) for level in given]
+    if not 0 < len(numbers) <= MOST_LEVELS:
+        raise InputError(f"There are {len(numbers):,} levels. Give from 1 to {MOST_LEVELS:,}.")
+    if numbers != sorted(set(numbers)) or numbers[0] <= 0 or numbers[-1] >= 1:
+        raise InputError(f"The levels are {numbers}. Give rising numbers above 0 and below 1, such as 0.1, 0.5, 0.9.")
+    return tuple(numbers)
+
+
+def _range(kind: type[Number], low: Any, high: Any, log: bool) -> tuple[float | None, float | None]:
+    if low is None and high is None:
+        return None, None
+    if low is None or high is None:
+        raise InputError("The range has only one end. Give both its low end and its high end.")
+    ends = kind.read_value(low, "The low end of the range"), kind.read_value(high, "The high end of the range")
+    if not ends[1] - ends[0] > 1e-100:
+        raise InputError(f"The range from {low} to {high} is empty. Give a high end above the low end.")
+    if log and ends[0] < 0:
+        raise InputError(f"The range starts at {low}, but a log axis is for amounts from 0 up. Use the plain axis.")
+    return ends
