@@ -28,7 +28,7 @@ def contest(report, happened, *others):
 OPEN = ("open", None, 30, None)
 
 
-@pytest.mark.parametrize("method", ["wager", "elf", "i-elf", "softmax"])
+@pytest.mark.parametrize("method", ["compound", "wager", "elf", "i-elf", "softmax"])
 @pytest.mark.parametrize(("as_of", "others"), [(day(10), []), (date(2026, 1, 20), []), (None, [OPEN])])
 def test_saying_one_gains_nothing_on_a_question_that_counts_only_if_it_happens(method, as_of, others):
     shares = [

@@ -8,7 +8,7 @@ import pytest
 
 import truthcast
 from truthcast import InputError
-from truthcast.prizes import event_lotteries
+from truthcast.prizes import i_elf
 from truthcast.prizes.draws import Urn
 
 GRID, OUTCOMES = [[0.9, 0.5, 0.1], [0.0, 0.6, np.nan], [1.0, 0.3, 0.2], [0.2, 0.9, 0.9]], [1, 0, 1, 0]
@@ -91,8 +91,8 @@ def test_the_seed_and_the_public_value_cannot_be_traded_for_each_other():
 def test_estimated_chances_are_within_their_margin_and_alike_for_equals(monkeypatch):
     twins = np.array(GRID)[:, [0, 1, 2, 1]]
     exact = truthcast.prize(twins, OUTCOMES, purse=1, method="i-elf")
-    monkeypatch.setattr(event_lotteries, "EXACT_STEPS", 0)
-    monkeypatch.setattr(event_lotteries, "BATCH_CELLS", 500_000)
+    monkeypatch.setattr(i_elf, "EXACT_STEPS", 0)
+    monkeypatch.setattr(i_elf, "BATCH_CELLS", 500_000)
     estimated = truthcast.prize(twins, OUTCOMES, purse=1, method="i-elf")
     assert not exact.notes
     assert "estimates, to within 0.15%" in estimated.notes[0]

@@ -7,9 +7,10 @@ import pytest
 
 import truthcast
 from truthcast._runtime.compiled import compiling
+from truthcast._runtime.portable import ln
 from truthcast.contest.loading import load_panel
 from truthcast.scoring.exact import POINTS, earnings
-from truthcast.scoring.logarithms import ClippedLog, ln
+from truthcast.scoring.logarithms import ClippedLog
 from truthcast.scoring.rules import RULES
 
 

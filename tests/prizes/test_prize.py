@@ -25,6 +25,10 @@ def shares(*contest, **terms):
     return truthcast.prize(*contest, purse=100, **terms).payouts.sort("forecaster")["share"].to_numpy()
 
 
+def weighed(panel, *weights):
+    return replace(panel, importance=np.array(weights, float), nominal=np.array(weights, float))
+
+
 def test_each_method_follows_its_formula():
     peer = np.array([np.log(0.9 / 0.1**0.5) + np.log(0.7 / 0.4), np.log(0.5 / 0.18**0.5) - np.log(0.7 / 0.4), -1])
     expected = {
@@ -66,7 +70,7 @@ def test_the_purse_is_paid_exactly_and_row_order_changes_nothing(method, width, 
     assert results[0].to_dict(breakdown=False) == results[1].to_dict(breakdown=False)
 
 
-@pytest.mark.parametrize("method", ["wager", "elf", "softmax", "squared"])
+@pytest.mark.parametrize("method", ["compound", "wager", "elf", "softmax", "squared"])
 def test_renaming_forecasters_moves_no_ticket_even_over_time(method, timed, revised):
     revisions, endings = revised
     renamed = [(question, f"g{9 - int(name[1])}", chance, day) for question, name, chance, day in revisions]
@@ -74,7 +78,7 @@ def test_renaming_forecasters_moves_no_ticket_even_over_time(method, timed, revi
     assert one.tickets == other.tickets[::-1]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name in METHODS if name != "compound"])  # its stakes change on the way
 def test_equal_records_reached_by_different_routes_are_equal(method):
     mirrored = [[0.8, 0.7, 0.1, 0.4], [0.3, 0.2, 0.9, 0.6]]
     share = shares(mirrored, [1, 0], method=method)
@@ -121,19 +125,19 @@ def test_the_callers_decimal_context_moves_nothing():
 
 @pytest.mark.parametrize("method", ["wager", "elf", "top", "squared"])
 def test_a_weight_of_two_is_the_question_asked_twice(method):
-    weighted = replace(load_panel(GRID, OUTCOMES), importance=np.array([1.0, 0.5]))
+    weighted = weighed(load_panel(GRID, OUTCOMES), 1, 0.5)
     assert shares(weighted, method=method) == pytest.approx(shares([GRID[0], *GRID], [1, 1, 0], method=method))
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_open_and_weightless_questions_count_for_nothing(method):
     extended = load_panel([*GRID, [0.1, 0.9, 0.5], [0.9, 0.1, 0.5]], [*OUTCOMES, NAN, 1])
-    extended = replace(extended, importance=np.array([1.0, 1, 1, 0]))
+    extended = weighed(extended, 1, 1, 1, 0)
     assert list(shares(extended, method=method)) == list(shares(GRID, OUTCOMES, method=method))
 
 
 def test_the_breakdown_adds_up_to_each_payout():
-    result = truthcast.prize(*EXAMPLES, purse=1000)
+    result = truthcast.prize(*EXAMPLES, purse=1000, method="wager")
     for row in result.to_dict()["payouts"]:
         parts = pl.DataFrame(row["breakdown"])
         assert len(parts) == row["answered"]
@@ -144,8 +148,11 @@ def test_the_breakdown_adds_up_to_each_payout():
 def test_the_worked_example_over_time(timed):
     """At η = ½, A's weight becomes 1.022275, so A's advantage is 0.04455."""
     contest = timed([("q", "A", 0.6, 0), ("q", "A", 0.9, 5), ("q", "B", 0.5, 2)], {"q": ("yes", 8)})
-    assert truthcast.prize(*contest, purse=2000).amounts == {"A": Decimal("1044.55"), "B": Decimal("955.45")}
-    assert truthcast.prize(*contest, purse=2000, timing="final").amounts["A"] == 1120
+    assert truthcast.prize(*contest, purse=2000, method="wager").amounts == {
+        "A": Decimal("1044.55"),
+        "B": Decimal("955.45"),
+    }
+    assert truthcast.prize(*contest, purse=2000, method="wager", timing="final").amounts["A"] == 1120
 
 
 def test_being_early_pays_and_the_last_minute_earns_only_the_closing_share(timed):
@@ -160,8 +167,12 @@ def test_being_early_pays_and_the_last_minute_earns_only_the_closing_share(timed
     ("terms", "words"),
     [
         ({"purse": -1}, "cannot be negative"),
-        ({"method": "best"}, "Choose from: wager"),
-        ({"rate": 1}, "Only softmax"),
+        ({"method": "best"}, "Choose from: compound, wager"),
+        ({"method": "wager", "rate": 1}, "Only compound and softmax"),
+        ({"rate": 1.01}, "at most 1"),
+        ({"rate": 0}, "above 0"),
+        ({"drift": 1}, "not including 1"),
+        ({"method": "squared", "drift": 0.2}, "peer score cannot be corrected"),
         ({"method": "softmax", "rate": NAN}, "rate is nan"),
         ({"floor": 1}, "Only squared"),
         ({"method": "squared", "floor": 11}, "more than the purse"),

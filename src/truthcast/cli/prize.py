@@ -22,12 +22,13 @@ def prize(
     /,
     *,
     purse: Amount,
-    method: str = "wager",
+    method: str = defaults.PRIZE,
     seed: str | None = None,
     public_value: str | None = None,
     rate: float | None = None,
     floor: Amount | None = None,
     rule: str | None = None,
+    drift: float = 0.0,
     timing: options.Timing = "auto",
     as_of: str | None = None,
     explain: str | None = None,
@@ -43,17 +44,21 @@ def prize(
     purse
         The amount to pay, such as 1000 or 249.50.
     method
-        wager (a split), elf or i-elf (lotteries), softmax (a steeper split); for comparison, top or squared.
+        compound (a split that pays for skill), wager (a nearly even split, exactly truthful), elf or i-elf (draws),
+        or softmax; for comparison, top or squared.
     seed
         Published text that decides a lottery. Without it, the chances are shown and nothing is drawn.
     public_value
         A second input to the draw that nobody controls, from a source announced in advance.
     rate
-        How steeply softmax rewards a better score. By default 0.25.
+        How steeply a better score is rewarded. For compound at most 1, and by default 1 up to 100 questions and
+        lower beyond. For softmax, by default 0.25.
     floor
         Under squared, the least that anyone is paid.
     rule
         The loss: brier (the default), log or spherical. Squared's default is peer, Metaculus's peer score.
+    drift
+        How far outcomes move towards the published chance, which the outcomes must give in a column `published`.
     as_of
         Count only the questions scheduled to close by this date. Use it to pay while others are still open.
     explain
@@ -67,7 +72,7 @@ def prize(
 
     result = award.prize(
         forecasts, outcomes, purse=purse, method=method, seed=seed, public_value=public_value, rate=rate, floor=floor,
-        rule=rule, timing=timing, as_of=as_of, layout=layout,
+        rule=rule, drift=drift, timing=timing, as_of=as_of, layout=layout,
     )  # fmt: skip
     explained = None if explain is None else result.breakdown_of(explain)
     for text in result.notes:
@@ -86,13 +91,22 @@ def prize(
 
 _FORMATS = {
     "amount": ",.2f",
+    "opening": ",.2f",
     "chance": ".2%",
     "share": ".2%",
     "wins": ",",
     "score": "+,.4f",
     "answered": ",",
 }
-_PARTS = {"weight": "g", "coverage": ".0%", "loss": ".4f", "score": "+.4f", "amount": "+,.4f", "chance": ".4%"}
+_PARTS = {
+    "weight": "g",
+    "coverage": ".0%",
+    "loss": ".4f",
+    "score": "+.4f",
+    "opening": ",.4f",
+    "amount": "+,.4f",
+    "chance": ".4%",
+}
 
 
 def _print_payouts(result: "Prize", top: int) -> None:

@@ -5,13 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from truthcast._runtime.arrays import Ints
-from truthcast.errors import InputError
+from truthcast._runtime.arrays import Bools, Codes, Floats, Ints
+from truthcast._runtime.sorting import gather
 from truthcast.questions.panel import Panel
-from truthcast.scoring.exact import POINTS, Earnings
+from truthcast.scoring.exact import POINTS, Earnings, earnings_from, losses_in_points
+from truthcast.scoring.metaculus import SCALE, peer_earnings
+from truthcast.scoring.over_time import CLOSING_SHARE
+from truthcast.scoring.rules import Rule
 
-MOST = 10**6
-"""Of questions and of forecasters: beyond it, sums of points would not fit in 64 bits."""
+PEER = "peer"
+"""The rule that stands for Metaculus's peer score."""
 ROUNDING = 3
 """The most points by which rounding can part two equal scores, for each question."""
 
@@ -21,7 +24,27 @@ class Scores:
     """Forecasters are numbered in the order of their names as text, by code point, whatever the panel's order."""
 
     panel: Panel
-    earned: Earnings
+    rule: Rule | None
+    """None for the peer score."""
+    drift: float = 0.0
+    of_others: bool = False
+    """Whether one's own loss is left out of the mean that one must beat."""
+
+    @cached_property
+    def losses(self) -> Floats:
+        """In points, for each of the panel's forecasts or, over time, for each revision."""
+        assert self.rule is not None
+        return losses_in_points(self.panel, self.rule, self.drift)
+
+    @cached_property
+    def earned(self) -> Earnings:
+        if self.rule is None:
+            return peer_earnings(self.panel)
+        return earnings_from(self.panel, self.losses, of_others=self.of_others, closing_share=CLOSING_SHARE)
+
+    @property
+    def points_per_score(self) -> int:
+        return POINTS // SCALE if self.rule is None else POINTS
 
     @cached_property
     def order(self) -> list[int]:
@@ -34,13 +57,18 @@ class Scores:
         return [str(self.panel.forecasters[code]) for code in self.order]
 
     @cached_property
-    def who(self) -> Ints:
-        """The forecaster behind each of `points`."""
-        return np.argsort(self.order)[self.panel.codes()]
+    def who(self) -> Codes:
+        """The forecaster behind each of the panel's forecasts."""
+        return gather(np.argsort(self.order).astype(np.uint32), self.panel.codes())
 
     @cached_property
     def worth(self) -> Ints:
         return question_worth(self.panel)
+
+    @cached_property
+    def scored(self) -> Bools:
+        """Which questions are paid on. A decision's other branches share its worth, but have no outcome."""
+        return (self.worth > 0) & (self.panel.outcomes >= 0)
 
     @cached_property
     def points(self) -> Ints:
@@ -52,11 +80,10 @@ class Scores:
     @cached_property
     def totals(self) -> list[int]:
         """Each forecaster's points. Totals that only rounding parts are one score, the nearest of them to 0."""
-        totals = np.zeros(len(self.order), np.int64)
-        np.add.at(totals, self.who, self.points)
+        totals = self.added_up(self.points)
         order = totals.argsort()
         rising = totals[order]
-        is_first = np.append(True, np.diff(rising) > ROUNDING * np.count_nonzero(self.worth))
+        is_first = np.append(True, np.diff(rising) > ROUNDING * np.count_nonzero(self.scored))
         firsts = np.flatnonzero(is_first)
         lowest, highest = rising[firsts], np.maximum.reduceat(rising, firsts)
         totals[order] = np.minimum(np.maximum(lowest, 0), highest)[np.cumsum(is_first) - 1]
@@ -65,28 +92,23 @@ class Scores:
     @cached_property
     def counted(self) -> Ints:
         """The places of the forecasts on questions that count."""
-        return np.flatnonzero(np.repeat(self.worth > 0, self.panel.sizes))
+        return np.flatnonzero(np.repeat(self.scored, self.panel.sizes))
 
     @cached_property
     def answered(self) -> Ints:
         return np.bincount(self.who[self.counted], minlength=len(self.order))
 
+    def added_up(self, points: Ints) -> Ints:
+        """Each forecaster's total, from an item for each of the panel's forecasts."""
+        totals = np.zeros(len(self.order), np.int64)
+        np.add.at(totals, self.who, points)
+        return totals
+
 
 def question_worth(panel: Panel) -> Ints:
-    """Each question's weight in points; 0 unless it resolved.
+    """Each question's weight in points; 0 unless it, or another branch of its decision, resolved.
 
     One that nobody answered keeps its weight. If it did not, a forecaster who is ahead would gain by
     skipping a question that only they would answer, to keep it out of the mean.
     """
-    weights = 1.0 if panel.importance is None else panel.importance
-    return np.where(panel.outcomes >= 0, np.rint(weights * POINTS), 0).astype(np.int64)
-
-
-def check_payable(panel: Panel) -> None:
-    if max(len(panel.questions), len(panel.forecasters)) > MOST:
-        raise InputError(f"A prize takes at most {MOST:,} questions and {MOST:,} forecasters. Split the contest.")
-    if not panel.sizes[question_worth(panel) > 0].any():
-        raise InputError(
-            "No resolved question has a forecast and a weight above 0, so there is nothing to pay a prize on. "
-            "Give the outcomes, or wait for a question to resolve. Nothing was paid."
-        )
+    return np.rint(panel.counted_weights() * POINTS).astype(np.int64)

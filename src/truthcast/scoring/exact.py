@@ -9,9 +9,11 @@ import numpy as np
 
 from truthcast._runtime.arrays import Floats, Ints
 from truthcast._runtime.compiled import Loop, is_kernel_type, kernel
+from truthcast.questions.losses import Shapes, losses_of
 from truthcast.questions.panel import History, Panel
+from truthcast.scoring.drift import correct_for_drift
 from truthcast.scoring.logarithms import PortableLog
-from truthcast.scoring.over_time import ADVANTAGE, COVERAGE, TALLY_ROWS, Timeline, advantage_over_time, timeline_of
+from truthcast.scoring.over_time import Tally, Timeline, advantage_over_time, timeline_of
 from truthcast.scoring.rules import BoundedLog, Rule
 
 POINTS = 10**12
@@ -30,45 +32,75 @@ class Earnings(NamedTuple):
 
 
 class _Rows(NamedTuple):
+    """The forecasts of a panel, or the revisions of its history."""
+
     starts: Ints
     cells: Ints
     forecasts: Floats
-    widths: Ints
-    outcomes: Ints
+    shapes: Shapes
+    happened: Floats
 
 
 class _Scratch(NamedTuple):
-    losses: Floats
     stakes: Floats
     until: Ints
-    tally: Floats
+    tally: Tally
 
 
 def earnings(panel: Panel, rule: Rule, *, of_others: bool, closing_share: float) -> Earnings:
     """`of_others` and `closing_share` are as in `advantage_over_time`."""
-    history, seats = panel.history, int(panel.sizes.max(initial=0))
-    revisions = 0 if history is None else np.diff(history.starts).max(initial=0)
-    scratch = _Scratch(np.empty(revisions), np.ones(seats), np.empty(seats, np.int64), np.empty((TALLY_ROWS, seats)))
-    rows = _Rows(panel.starts, panel.cells, panel.forecasts, panel.widths, panel.outcomes)
-    earned = Earnings(*np.zeros((3, panel.starts[-1])))
+    return earnings_from(panel, losses_in_points(panel, rule), of_others=of_others, closing_share=closing_share)
+
+
+def losses_in_points(panel: Panel, rule: Rule, drift: float = 0.0) -> Floats:
+    """The loss of each of the panel's forecasts or, over time, of each revision. A withdrawal's is NaN.
+
+    A `drift` is corrected for on each question that has a published chance.
+    """
+    source = panel.history or panel
+    rows = _Rows(source.starts, source.cells, source.forecasts, panel.kinds.shapes, panel.happened)
+    losses = np.zeros(source.starts[-1])
     rule = PortableLog() if type(rule) is BoundedLog else rule
-    steps = len(panel.forecasts) if history is None else 3 * len(history.forecasts)
-    earn = _EARN.sized(steps) if is_kernel_type(type(rule)) else _EARN.interpreted
-    earn(rule, rows, history, of_others, closing_share, scratch, earned)
+    steps, ours = len(source.forecasts), is_kernel_type(type(rule))
+    (_SCORE.sized(steps) if ours else _SCORE.interpreted)(rule, rows, losses)
+    if drift and panel.published is not None:
+        correct = _CORRECT.sized(3 * steps) if ours else _CORRECT.interpreted
+        correct(rule, rows, panel.published, drift, losses, np.empty(np.diff(rows.starts).max()))
+    return np.rint(np.multiply(losses, POINTS, out=losses), out=losses)
+
+
+def earnings_from(panel: Panel, losses: Floats, *, of_others: bool, closing_share: float) -> Earnings:
+    """`losses` are those of `losses_in_points`."""
+    history, seats = panel.history, int(panel.sizes.max(initial=0))
+    scratch = _Scratch(np.ones(seats), np.empty(seats, np.int64), Tally.blank(seats))
+    earned = Earnings(*np.zeros((3, panel.starts[-1])))
+    earn = _EARN.sized(len(losses) * (1 if history is None else 3))
+    earn(panel.starts, panel.outcomes, history, losses, of_others, closing_share, scratch, earned)
     return earned
 
 
-@kernel
-def _score_in_points(rule: Rule, forecasts: Floats, width: int, outcome: int, losses: Floats) -> None:
-    rule.score(forecasts, width, outcome, losses)
-    for entry in range(len(losses)):
-        losses[entry] = np.rint(losses[entry] * POINTS)
+def _score(rule: Rule, rows: _Rows, losses: Floats) -> None:
+    for question, outcome in enumerate(rows.happened):
+        if outcome == outcome:
+            forecasts = rows.forecasts[rows.cells[question] : rows.cells[question + 1]]
+            own = losses[rows.starts[question] : rows.starts[question + 1]]
+            losses_of(rule, rows.shapes.shape_of(question), forecasts, outcome, own)
+
+
+def _correct(rule: Rule, rows: _Rows, published: Floats, drift: float, losses: Floats, spare: Floats) -> None:
+    for question, outcome in enumerate(rows.happened):
+        shape, chance = rows.shapes.shape_of(question), published[question : question + 1]
+        if outcome == outcome and chance[0] == chance[0] and shape.width == 1:
+            forecasts = rows.forecasts[rows.cells[question] : rows.cells[question + 1]]
+            own = losses[rows.starts[question] : rows.starts[question + 1]]
+            correct_for_drift(rule, shape, forecasts, chance, drift, own, spare[: len(own)])
 
 
 @kernel
-def _earn_at_close(of_others: bool, row: Earnings) -> None:
-    count, total = len(row.loss), 0
+def _earn_at_close(losses: Floats, of_others: bool, row: Earnings) -> None:
+    count, total = len(losses), 0
     for seat in range(count):
+        row.loss[seat] = losses[seat]
         total += int(row.loss[seat])
     for seat in range(count):
         row.coverage[seat] = 1.0
@@ -82,7 +114,7 @@ def _earn_over_time(
 ) -> None:
     advantage_over_time(timeline, losses, scratch.stakes[: len(row.loss)], of_others, closing_share, scratch.tally)
     for seat in range(len(row.loss)):
-        row.advantage[seat], row.coverage[seat] = scratch.tally[ADVANTAGE, seat], scratch.tally[COVERAGE, seat]
+        row.advantage[seat], row.coverage[seat] = scratch.tally.advantage[seat], scratch.tally.coverage[seat]
         scratch.until[seat] = timeline.ended
     for revision in range(len(losses) - 1, -1, -1):
         owner, since = timeline.seats[revision], min(timeline.times[revision], timeline.ended)
@@ -93,29 +125,27 @@ def _earn_over_time(
 
 
 def _earn(
-    rule: Rule,
-    rows: _Rows,
+    starts: Ints,
+    outcomes: Ints,
     history: History | None,
+    losses: Floats,
     of_others: bool,
     closing_share: float,
     scratch: _Scratch,
     earned: Earnings,
 ) -> None:
-    for question in range(len(rows.outcomes)):
-        first, last = rows.starts[question], rows.starts[question + 1]
-        width, outcome = rows.widths[question], rows.outcomes[question]
-        if outcome < 0:
+    for question in range(len(outcomes)):
+        if outcomes[question] < 0:
             continue
+        first, last = starts[question], starts[question + 1]
         row = Earnings(earned.loss[first:last], earned.advantage[first:last], earned.coverage[first:last])
         if history is None:
-            forecasts = rows.forecasts[rows.cells[question] : rows.cells[question + 1]]
-            _score_in_points(rule, forecasts, width, outcome, row.loss)
-            _earn_at_close(of_others, row)
+            _earn_at_close(losses[first:last], of_others, row)
         else:
-            timeline = timeline_of(history, question)
-            losses = scratch.losses[: len(timeline.times)]
-            _score_in_points(rule, timeline.forecasts, width, outcome, losses)
-            _earn_over_time(timeline, losses, of_others, closing_share, scratch, row)
+            revised = losses[history.starts[question] : history.starts[question + 1]]
+            _earn_over_time(timeline_of(history, question), revised, of_others, closing_share, scratch, row)
 
 
+_SCORE = Loop(_score, exact=True)
+_CORRECT = Loop(_correct, exact=True)
 _EARN = Loop(_earn, exact=True)

@@ -17,8 +17,10 @@ from truthcast.io.layout import Layout
 from truthcast.io.outcomes import meanings
 from truthcast.io.resolving import named_option
 from truthcast.prizes.money import Money, apportion, from_cents
-from truthcast.questions.panel import ANNULLED, UNRESOLVED, Panel
-from truthcast.scoring.exact import POINTS, earnings
+from truthcast.questions.building import Answers, Questions, build_panel
+from truthcast.questions.kinds import Choice, Kinds, YesNo
+from truthcast.questions.panel import ANNULLED, UNRESOLVED
+from truthcast.scoring.exact import POINTS, losses_in_points
 from truthcast.scoring.rules import LossFunction, Rule, as_rule
 
 FORMAT = {"format": "truthcast-bet", "version": 1}
@@ -26,6 +28,8 @@ FORMAT = {"format": "truthcast-bet", "version": 1}
 
 @dataclass(frozen=True, eq=False)
 class Bet:
+    """What each forecaster gets back from a bet on one question."""
+
     entries: Entries
     outcome: str | None
     """"yes", "no", an option or "annulled". None until it is known."""
@@ -113,9 +117,10 @@ def _settle(entries: Entries, rule: Rule, outcome: int) -> list[int]:
     names, options, forecasts, stakes, _ = entries
     if not (pot := sum(stakes)):
         return stakes
-    starts, widths = np.array([0, len(names)]), np.array([len(options) or 1])
-    panel = Panel(range(1), names, starts, None, forecasts.ravel(), widths, np.array([outcome]), {0: tuple(options)})
-    losses = [int(loss) for loss in earnings(panel, rule, of_others=False, closing_share=0.0).loss]
+    kinds = Kinds.same(Choice(tuple(options)) if options else YesNo(), 1)
+    question = Questions(range(1), kinds, np.array([outcome]), in_turn=True)
+    panel = build_panel(question, names, Answers(np.array([0, len(names)]), None, forecasts.ravel()))
+    losses = [int(loss) for loss in losses_in_points(panel, rule)]
     staked = list(zip(stakes, losses, strict=True))
     to_beat = sum(stake * loss for stake, loss in staked)
     return apportion(pot, [stake * (pot * (POINTS - loss) + to_beat) for stake, loss in staked])

@@ -18,7 +18,7 @@ from truthcast.questions.panel import NEVER, UNRESOLVED, Panel
 
 def cut_off(panel: Panel, as_of: str | date | None, date_order: str | None) -> Panel:
     """The panel with the questions that do not count yet reopened, and notes that say which."""
-    counting = question_worth(panel) > 0
+    counting = (question_worth(panel) > 0) & (panel.outcomes >= 0)
     still_open = (panel.outcomes == UNRESOLVED) & (True if panel.importance is None else panel.importance > 0)
     scheduled = np.full(len(counting), NEVER) if panel.scheduled is None else panel.scheduled
     if as_of is not None:

@@ -16,7 +16,7 @@ from truthcast.io.reading import read_table
 from truthcast.io.sheet import from_frame, numbered
 from truthcast.io.table import Table
 from truthcast.prizes.money import DOTTED_THOUSANDS, MOST_CENTS, Money, to_cents
-from truthcast.questions.chances import SUM_TOLERANCE
+from truthcast.questions.chances import SUM_TOLERANCE, misses_one
 
 ALIASES = {"stake": ("stakes", "amount", "wager", "bet"), "forecaster": ("bettor", "friend")}
 
@@ -75,14 +75,14 @@ def _as_frame(forecasts: Mapping[str, Any]) -> pl.DataFrame:
 
 def _forecasts(table: Table, who: Any, count: int) -> tuple[list[str], Floats]:
     chances = read_probabilities(table, "probability")
-    table.settle()
+    table.raise_if_errors()
     labels = table.text("option") if "option" in table else [""] * len(table)
     options, which = np.unique(np.array(labels, object), return_inverse=True)
     limits.PROBABILITIES.check(count * len(options), table.sheet.name)
     firsts = np.unique(who * len(options) + which, return_index=True)[1]
     table.fault(np.setdiff1d(np.arange(len(table)), firsts), "{forecaster} has already answered.", "Keep one row.")
     table.fault(np.flatnonzero(np.isnan(chances)), "{forecaster} has no probability.", "Fill it in or remove the row.")
-    table.settle()
+    table.raise_if_errors()
     grid = np.zeros((count, len(options)))
     grid[who, which] = chances
     if "option" not in table:
@@ -91,11 +91,11 @@ def _forecasts(table: Table, who: Any, count: int) -> tuple[list[str], Floats]:
         raise InputError(f"{table.sheet.name} names one option. Give two or more, or no option column for yes/no.")
     totals = grid.cumsum(axis=1)[:, -1:]  # in a fixed order, unlike `sum`
     table.fault(
-        np.unique(who, return_index=True)[1][np.abs(totals[:, 0] - 1) > SUM_TOLERANCE + 1e-9],
+        np.unique(who, return_index=True)[1][misses_one(totals[:, 0])],
         "the probabilities of {forecaster} do not sum to 1.",
         f"Make them sum to 1, give or take {SUM_TOLERANCE}.",
     )
-    table.settle()
+    table.raise_if_errors()
     return options.tolist(), grid / totals
 
 
@@ -109,7 +109,7 @@ def _stakes_in(table: Table, owners: list[str], given: object) -> dict[str, int]
     table.fault(dotted, "the point in the stake {stake} could mark thousands or decimals.", "Write it as 1000 or 1.00.")
     if percent is not None:
         table.fault(np.flatnonzero(percent), "the stake {stake} is a percentage.", "Give an amount.")
-    table.settle()
+    table.raise_if_errors()
     stakes: dict[str, int] = {}
     for row in np.flatnonzero(~np.isnan(amounts)):
         try:
@@ -118,9 +118,9 @@ def _stakes_in(table: Table, owners: list[str], given: object) -> dict[str, int]
             raise InputError(f"{table.sheet.name}, {table.places(np.array([row]))[0]}: {error}") from None
         if stakes.setdefault(owners[row], cents) != cents:
             table.fault(np.array([row]), "{forecaster} has a second stake, {stake}.", "Give one for the whole bet.")
-            table.settle()
+            table.raise_if_errors()
     table.fault(np.flatnonzero([name not in stakes for name in owners]), "{forecaster} has no stake.", "Fill it in.")
-    table.settle()
+    table.raise_if_errors()
     return stakes
 
 

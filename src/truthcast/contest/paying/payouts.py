@@ -1,6 +1,5 @@
 """What `prize` returns. Tables are built when first read."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -13,26 +12,26 @@ import numpy as np
 from truthcast._runtime.output import to_json, write_files
 from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
+from truthcast.prizes.base import Payout, PrizeMethod
 from truthcast.prizes.draws import VERSION, Draw, Urn
-from truthcast.prizes.methods import PEER, Terms
+from truthcast.prizes.methods import Terms
 from truthcast.prizes.money import from_cents
-from truthcast.prizes.scores import Scores
+from truthcast.prizes.scores import PEER, Scores
 from truthcast.scoring.exact import POINTS
-from truthcast.scoring.metaculus import SCALE
 
 if TYPE_CHECKING:
     import polars as pl
 
-FORMAT = {"format": "truthcast-prize", "version": 1}
+FORMAT = {"format": "truthcast-prize", "version": 2}
 RECORD = "prize.json"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Prize:
-    """The lists are in the order of `scores.names`."""
+    """Who is paid what, and why. The lists are in the order of `forecasters`."""
 
     terms: Terms
-    scores: Scores
+    division: PrizeMethod
     purse_cents: int
     floor_cents: int
     shares: list[float]
@@ -44,6 +43,10 @@ class Prize:
     """Every draw that was made. The last one awards the purse."""
     notes: tuple[str, ...]
     as_of: str | None
+
+    @property
+    def scores(self) -> Scores:
+        return self.division.scores
 
     @cached_property
     def forecasters(self) -> list[Any]:
@@ -70,25 +73,31 @@ class Prize:
     def breakdown(self) -> "pl.DataFrame":
         """A row for each forecaster and counted question that they answered. Their `score`s sum to their score.
 
+        Under compound, `opening` is what answering added to their opening share and `amount` is what they won or
+        lost, so that the two columns add up to their payout.
         Under wager, `amount` is what the question adds to an equal part of the purse, before rounding. Under elf,
         `chance` is what it adds to an equal chance; under i-elf, it is the chance in that question's lottery.
         """
         import polars as pl
 
         scores, panel = self.scores, self.scores.panel
-        places = scores.counted[np.argsort(scores.who[scores.counted], kind="stable")]
+        rows = self.division.breakdown_rows()
+        places = rows[np.argsort(scores.who[rows], kind="stable")]
         asked = panel.starts.searchsorted(places, "right") - 1
         columns = {
             "forecaster": pl.Series(self.forecasters).gather(scores.who[places]),
             "question": pl.Series(list(panel.questions)).gather(asked),
-            "weight": scores.worth[asked] / POINTS,
+            "weight": np.where(scores.scored, 1.0 if panel.importance is None else panel.importance, 0.0)[asked],
             "coverage": scores.earned.coverage[places],
-            "loss": scores.earned.loss[places] / POINTS,
-            "score": scores.points[places] / self._points_per_score,
+            "loss": pl.Series(
+                np.where(scores.scored[asked], scores.earned.loss[places] / POINTS, np.nan), nan_to_null=True
+            ),
+            "score": scores.points[places] / self.scores.points_per_score,
         }
         if panel.history is None:
             del columns["coverage"]
-        return pl.DataFrame(columns | self._effects(scores.points[places]))
+        effects = self.division.breakdown_columns(self.purse_cents / 100)
+        return pl.DataFrame(columns | {name: values[places] for name, values in effects.items()})
 
     def breakdown_of(self, forecaster: str | int) -> "pl.DataFrame":
         """One forecaster's rows of `breakdown`."""
@@ -96,19 +105,9 @@ class Prize:
 
     def explanation(self, forecaster: str | int) -> str:
         """How the rows of one forecaster's breakdown lead to their payout."""
-        place, count, name = self._place(forecaster), len(self.shares), self.terms.method.name
-        share, score = self.shares[place], self.scores.totals[place] / self._points_per_score
-        if name == "elf":
-            return f"An equal chance is {1 / count:.4%}. The questions add {share - 1 / count:+.4%}: {share:.4%}."
-        if name == "i-elf" or self.cents is None:
-            won = [draw.label for draw in self.draws[:-1] if draw.winner == str(forecaster)]
-            drawn = f" Won: {listed(won, len(won)) or 'none'}." if self.draws else ""
-            return f"Each question is a lottery, in which a skip has the chance {1 / count:.4%}.{drawn}"
-        purse, paid = self.purse_cents / 100, f"{from_cents(self.cents[place]):,}"
-        if name == "wager":
-            added = (share - 1 / count) * purse
-            return f"An equal part is {purse / count:,.4f}. The questions add {added:+,.4f}. In whole cents: {paid}."
-        return f"The scores sum to {score:+,.4f}, which under {name} earns {share:.4%} of the purse: {paid}."
+        place = self._place(forecaster)
+        paid = f"{from_cents(self.cents[place]):,}" if self.cents else "nothing yet"
+        return self.division.explanation(Payout(place, self.shares[place], paid), self.purse_cents / 100, self.draws)
 
     def write(self, folder: str | Path) -> None:
         """Write payouts.csv, breakdown.csv and prize.json, which holds the terms, the payouts and every draw.
@@ -140,13 +139,15 @@ class Prize:
         terms, urn = self.terms, self.urn
         return {
             "method": terms.method.name,
+            "description": terms.method.description,
             "purse": self.purse_cents / 100,
             "rule": PEER if terms.rule is None else terms.rule.name,
-            "rate": terms.rate if terms.method.name == "softmax" else None,
+            "rate": self.division.rate,
+            "drift": terms.drift,
             "floor": self.floor_cents / 100 or None,
             "timing": "final" if self.scores.panel.history is None else "average",
             "as_of": self.as_of,
-            "questions": int(np.count_nonzero(self.scores.worth)),
+            "questions": int(np.count_nonzero(self.scores.scored)),
             "forecasters": len(self.shares),
             "guarantee": self._guarantee,
             "procedure": urn and VERSION,
@@ -170,10 +171,6 @@ class Prize:
             return promise
         return f"Provided that no question's close depended on its outcome, {promise[0].lower()}{promise[1:]}"
 
-    @property
-    def _points_per_score(self) -> int:
-        return POINTS // SCALE if self.terms.rule is None else POINTS
-
     @cached_property
     def _rows(self) -> list[dict[str, Any]]:
         count, totals, lottery = len(self.shares), self.scores.totals, self.terms.method.lottery
@@ -183,33 +180,19 @@ class Prize:
             "cents": self.cents or [None] * count,
             "chance": self.shares if lottery else [None] * count,
             "share": self.shares,
-            "score": [total / self._points_per_score for total in totals],
+            "score": [total / self.scores.points_per_score for total in totals],
             "answered": self.scores.answered.tolist(),
         }
-        if lottery and self.tickets:
-            columns["tickets"] = list(map(str, self.tickets))  # too long for a double
-        elif self.draws:
-            wins = Counter(draw.winner for draw in self.draws[:-1])
-            columns["wins"] = [wins[name] for name in self.scores.names]
+        columns |= self.division.payout_columns(self.purse_cents / 100, self.draws)
         order = sorted(range(count), key=lambda at: (-(columns["cents"][at] or 0), -self.shares[at], -totals[at]))
         return [{name: values[at] for name, values in columns.items()} for at in order]
-
-    def _effects(self, points: Any) -> dict[str, Any]:
-        share = points / float(len(self.shares) * int(self.scores.worth.sum()))
-        match self.terms.method.name:
-            case "wager":
-                return {"amount": share * (self.purse_cents / 100)}
-            case "elf":
-                return {"chance": share}
-            case "i-elf":
-                return {"chance": (1 + points / POINTS) / len(self.shares)}
-        return {}
 
 
 def _check_replaceable(targets: Iterable[Path], record: Path) -> None:
     try:
         taken = [target for target in targets if target.exists()]
-        ours = record in taken and to_json(FORMAT)[:-1].encode() in record.read_bytes()
+        any_version = to_json({"format": FORMAT["format"]})[:-1]
+        ours = record in taken and any_version.encode() in record.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot write in {record.parent}: {error.strerror}. Choose another folder.") from error
     if taken and not ours:

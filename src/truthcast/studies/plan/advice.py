@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from truthcast.prizes.methods import Terms, softmax_bound
+from truthcast.prizes.methods import Terms
 from truthcast.studies.plan.crowd import FACTORS, HONEST, Crowd
 from truthcast.studies.plan.fitting import Fit
 from truthcast.studies.plan.shares import BEST, QUARTER, Figures
@@ -53,7 +53,7 @@ def option_of(terms: Terms, figures: Figures, crowd: Crowd, tolerance: float, co
 
     method, count = terms.method, crowd.forecasters
     rate = terms.rate if method.name == "softmax" else None
-    bound = 1.0 if method.any_score or (correlated and method.needs_independence) else softmax_bound(rate or 0)
+    bound = 1.0 if method.any_score or (correlated and method.guarantee.needs_independence) else terms.bound or 0.0
     best = int(figures.means[: len(FACTORS)].argmax())
     gains = figures.means[best] * count > 1 + 1e-7
     factor = float(FACTORS[best if gains else HONEST])

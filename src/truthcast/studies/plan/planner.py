@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from truthcast.contest.loading import load_panel
 from truthcast.errors import InputError, check_range
-from truthcast.prizes.methods import DEFAULT_RATE, terms_of
+from truthcast.prizes.methods import terms_of
 from truthcast.questions.panel import Panel
 from truthcast.studies.plan.advice import Plan, option_of
 from truthcast.studies.plan.contests import PER_DEVIATION
@@ -40,7 +40,7 @@ def plan(
     skill_spread: float | None = None,
     tolerance: float = 0.05,
     correlated: bool = False,
-    rates: Sequence[float] = (DEFAULT_RATE, 1.0),
+    rates: Sequence[float] = (0.25, 1.0),
     repeats: int | None = None,
     seed: int = 0,
     workers: int | None = None,

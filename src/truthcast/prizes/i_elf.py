@@ -1,20 +1,25 @@
-"""I-ELF: a lottery for each question, and the purse to whoever wins most, with a last draw for a tie.
+"""`i-elf`: a lottery for each question, and the purse to whoever wins most, with a last draw for a tie.
 
 In a question's lottery, each forecaster holds `POINTS` tickets plus their points on that question.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from math import comb, sqrt
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from truthcast._runtime.arrays import Floats, Ints
+from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
+from truthcast.prizes.base import Payout, PrizeMethod
 from truthcast.prizes.draws import PRIZE, Draw, Urn
 from truthcast.prizes.scores import Scores
 from truthcast.scoring.exact import POINTS
+from truthcast.scoring.guarantees import Guarantee
 
 EXACT_STEPS = 300_000
 """The most work for which chances are worked out exactly. Beyond it they are estimated; the draw is always exact."""
@@ -24,10 +29,62 @@ BATCH_CELLS = 1 << 24
 MOST_QUESTIONS, MOST_HOLDINGS = 100_000, 200_000_000
 
 
+class IElfPrize(PrizeMethod):
+    name = "i-elf"
+    description = "A draw on each question, in which a better forecast has a better chance; most wins takes the purse."
+    guarantee = Guarantee(
+        promise="Honest forecasts maximise the chance of winning.",
+        conditions=("Beliefs about the questions must be independent.",),
+        truthful=True,
+        needs_independence=True,
+    )
+    lottery = True
+
+    @classmethod
+    def bound(cls, rate: float | None) -> float:
+        return 0.0
+
+    @cached_property
+    def tickets(self) -> None:
+        return None
+
+    @cached_property
+    def shares(self) -> list[float]:
+        return self._chances[0].tolist()
+
+    def draw(self, urn: Urn) -> list[Draw]:
+        """Every question's draw, then the one among those with most wins."""
+        draws = [urn.draw(label, self.scores.names, tickets.cumsum()) for label, tickets in lotteries(self.scores)]
+        wins = Counter(draw.winner for draw in draws)
+        most = max(wins.values())
+        leaders = sorted(name for name, count in wins.items() if count == most)
+        return [*draws, urn.draw(PRIZE, leaders, range(1, len(leaders) + 1))]
+
+    def notes(self) -> list[str]:
+        margin = self._chances[1]
+        return [f"The chances are estimates, to within {margin:.2%} at 95%. The draw does not use them."] * (margin > 0)
+
+    def payout_columns(self, purse: float, draws: Sequence[Draw]) -> dict[str, list[Any]]:
+        wins = Counter(draw.winner for draw in draws[:-1])
+        return {"wins": [wins[name] for name in self.scores.names]} if draws else {}
+
+    def breakdown_columns(self, purse: float) -> dict[str, Floats]:
+        return {"chance": (1 + self.scores.points / POINTS) / len(self.scores.names)}
+
+    def explanation(self, payout: Payout, purse: float, draws: Sequence[Draw]) -> str:
+        won = [draw.label for draw in draws[:-1] if draw.winner == self.scores.names[payout.place]]
+        drawn = f" Won: {listed(won, len(won))}." if draws else ""
+        return f"Each question is a lottery, in which a skip has the chance {1 / len(self.scores.names):.4%}.{drawn}"
+
+    @cached_property
+    def _chances(self) -> tuple[Floats, float]:
+        return chances(self.scores)
+
+
 def lotteries(scores: Scores) -> Iterator[tuple[str, Ints]]:
     """Each question's label and tickets, in the order of the labels."""
     panel = scores.panel
-    labels = {f"question {panel.questions[question]}": question for question in np.flatnonzero(scores.worth).tolist()}
+    labels = {f"question {panel.questions[question]}": question for question in np.flatnonzero(scores.scored).tolist()}
     for label, question in sorted(labels.items()):
         row = slice(panel.starts[question], panel.starts[question + 1])
         tickets = np.full(len(scores.names), POINTS)
@@ -35,22 +92,13 @@ def lotteries(scores: Scores) -> Iterator[tuple[str, Ints]]:
         yield label, tickets
 
 
-def draw_all(scores: Scores, urn: Urn) -> list[Draw]:
-    """Every question's draw, then the one among those with most wins."""
-    draws = [urn.draw(label, scores.names, tickets.cumsum()) for label, tickets in lotteries(scores)]
-    wins = Counter(draw.winner for draw in draws)
-    most = max(wins.values())
-    leaders = sorted(name for name, count in wins.items() if count == most)
-    return [*draws, urn.draw(PRIZE, leaders, range(1, len(leaders) + 1))]
-
-
 def chances(scores: Scores) -> tuple[Floats, float]:
     """Each forecaster's chance of the purse, and the widest 95% margin of error: 0 when they are exact."""
-    forecasters, questions = len(scores.names), int(np.count_nonzero(scores.worth))
+    forecasters, questions = len(scores.names), int(np.count_nonzero(scores.scored))
     if questions > MOST_QUESTIONS or forecasters * questions > MOST_HOLDINGS:
         raise InputError(
             f"i-elf takes at most {MOST_QUESTIONS:,} questions, and {MOST_HOLDINGS:,} questions times forecasters. "
-            "Use elf or softmax."
+            "Use another method."
         )
     if min(forecasters, questions) < 20 and forecasters**2 * comb(questions + forecasters, questions) <= EXACT_STEPS:
         return _exact_chances(scores), 0.0
