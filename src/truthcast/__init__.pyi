@@ -20,6 +20,9 @@ from .scoring.losses import brier_loss as brier_loss
 from .scoring.losses import log_loss as log_loss
 from .scoring.losses import loss as loss
 from .scoring.losses import spherical_loss as spherical_loss
+from .scoring.quantiles import quantile_score as quantile_score
+from .scoring.quantiles import ranked_probability_score as ranked_probability_score
+from .scoring.quantiles import weighted_interval_score as weighted_interval_score
 from .scoring.wager import weighted_score_wager as weighted_score_wager
 from .studies.check.checker import check as check
 from .studies.check.hindsight import Hindsight as Hindsight

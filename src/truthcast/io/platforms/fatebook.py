@@ -62,7 +62,8 @@ def _describe(questions: pl.DataFrame) -> list[str]:
     notes = []
     if overdue := len(questions.filter("overdue")):
         notes.append(
-            f'Open until resolved, as on Fatebook: {counted(overdue, "question")} with forecasts made after "resolve by".'
+            f"Open until resolved, as on Fatebook: {counted(overdue, 'question')} with forecasts made after the "
+            '"resolve by" date.'
         )
     options = questions.filter(pl.col("group").is_not_null())
     if len(options):
@@ -73,8 +74,9 @@ def _describe(questions: pl.DataFrame) -> list[str]:
     all_no = options.filter(pl.col("outcome").str.to_uppercase().eq_missing("NO").all().over("group"))
     if titles := all_no["group"].unique(maintain_order=True).to_list():
         notes.append(
-            f"Every option is NO in {listed(titles)}. Fatebook writes that both for Other and for an ambiguous question, "
-            "and the file cannot tell them apart. They are scored as NO. To annul one, change its rows to AMBIGUOUS."
+            f"Every option is NO in {listed(titles)}. Fatebook writes that both for Other and for an ambiguous "
+            "question, and the file cannot tell them apart. They are scored as NO. To annul a question, change its "
+            "resolutions to AMBIGUOUS."
         )
     return notes
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from truthcast._runtime.wording import counted
+from truthcast._runtime.wording import SHOWN, counted
 from truthcast.errors import InputError
 from truthcast.io.cells import is_time
 from truthcast.io.layout import Layout
@@ -72,6 +72,19 @@ def as_sheet(sheets: Sequence[Sheet], frame: pl.DataFrame) -> Sheet:
         return [f"{sheets[file].name}, {sheets[file].places([row])[0]}" for file, row in origins[rows].rows()]
 
     return from_frame("the export", frame.drop(PLACE), places)
+
+
+def refuse(sheets: Sequence[Sheet], rows: pl.DataFrame, problem: str, remedy: str) -> None:
+    """Refuse these rows of `load(sheets)`, if there are any."""
+    places = rows.select(PLACE).unique().sort(PLACE)
+    shown = [f"{sheets[file].name}, {sheets[file].places([row])[0]}" for file, row in places.head(SHOWN).rows()]
+    refuse_places(shown, len(places), problem, remedy)
+
+
+def refuse_places(first_places: Sequence[str], count: int, problem: str, remedy: str) -> None:
+    if count:
+        more = f"The same goes for {counted(count - SHOWN, 'more row')}. " if count > SHOWN else ""
+        raise InputError("".join(f"{place}: {problem}\n" for place in first_places) + more + remedy)
 
 
 def left_out(count: int, noun: str, reason: str) -> list[str]:

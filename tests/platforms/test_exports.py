@@ -1,84 +1,12 @@
-"""The Metaculus and Fatebook files here are synthetic, written to those platforms' layouts."""
+"""Fatebook, the Good Judgment Project and ForecastBench. Files written out here are synthetic."""
 
 import json
-import zipfile
 
 import numpy as np
 import polars as pl
 import pytest
 
 from truthcast.questions.panel import ANNULLED, UNRESOLVED
-
-
-def at(day):
-    return f"2026-01-{day:02} 00:00:00.000001+00:00"
-
-
-QUESTIONS = f"""\
-Question ID,Question Title,Question Type,MC Options (All),Open Time,Scheduled Close Time,Actual Close Time,\
-Resolution,Resolution Known Time,Question Weight
-1,Rain?,binary,,{at(1)},{at(11)},{at(10)},yes,{at(9)},1.0
-2,Colour?,multiple_choice,"['Red, dark', ""Bob's"", 'Other']",{at(1)},{at(11)},{at(11)},Bob's,{at(12)},0.5
-3,How many?,numeric,,{at(1)},{at(11)},{at(11)},12.5,{at(12)},1.0
-4,Snow?,binary,,{at(1)},{at(31)},,,,1.0
-5,Hail?,binary,,{at(1)},{at(11)},{at(11)},ambiguous,{at(12)},1.0
-"""
-FORECASTS = f"""\
-Question ID,Forecaster ID,Forecaster Username,Is Bot,Start Time,End Time,Forecaster Count,Probability Yes,\
-Probability Yes Per Category,Continuous CDF,Probability of Resolution,PDF at Resolution
-1,10,ann,False,{at(1)},{at(6)},,0.6,,,0.6,
-1,10,ann,False,{at(6)},{at(20)},,0.9,,,0.9,
-1,11,bob,True,{at(3)},{at(5)},,0.5,,,0.5,
-1,,recency_weighted,,{at(3)},,2,0.55,,,0.55,
-2,10,ann,False,{at(2)},,,,"[0.25, None, 0.75]",,,
-2,11,bob,True,{at(4)},{at(11)},,,"[0.25, 0.5, 0.25]",,,
-3,10,ann,False,{at(2)},,,,,"[0.0, 0.5, 1.0]",0.5,1
-4,10,ann,False,{at(2)},{at(25)},,0.2,,,
-5,11,bob,True,{at(2)},,,0.3,,,
-"""
-
-
-def test_metaculus_leaves_out_aggregates_and_continuous_questions(read, contents, tmp_path):
-    with zipfile.ZipFile(tmp_path / "export.zip", "w") as archive:
-        archive.writestr("question_data.csv", QUESTIONS)
-        archive.writestr("forecast_data.csv", FORECASTS)
-        archive.writestr("README.md", "# Data")
-    panel = read(tmp_path / "export.zip")
-    colours = {"ann": [0.25, 0, 0.75], "bob": [0.25, 0.5, 0.25]}
-    assert contents(panel) == {
-        "1": (1, {"ann": 0.9, "bob": 0.5}),
-        "2": ("Bob's", {who: dict(zip(panel.options[1], row, strict=True)) for who, row in colours.items()}),
-        "4": (UNRESOLVED, {"ann": 0.2}),
-        "5": (ANNULLED, {"bob": 0.3}),
-    }
-    assert (panel.options[1], panel.importance.tolist()) == (("Red, dark", "Bob's", "Other"), [1, 0.5, 1, 1])
-    assert "1 row of Metaculus's own" in panel.notes[0] and "1 continuous question" in panel.notes[1]
-
-
-def test_a_metaculus_end_time_withdraws_only_when_nothing_follows(read, contents):
-    history = read(FORECASTS, QUESTIONS).history
-    np.testing.assert_array_equal(history.forecasts[:4], [0.6, 0.5, np.nan, 0.9])
-    assert history.standing.tolist() == [1, 2, 1, 1]
-    assert contents(read(FORECASTS, QUESTIONS, timing="final"))["1"] == (1, {"ann": 0.9})
-
-
-def test_a_metaculus_export_of_aggregates_alone_says_so(refusal):
-    forecasts, questions = FORECASTS.splitlines(), QUESTIONS.splitlines()
-    message = refusal(f"{forecasts[0]}\n4{forecasts[4][1:]}\n", f"{questions[0]}\n{questions[4]}\n")
-    assert "holds no forecasts" in message and "1 row of Metaculus's own aggregates" in message
-
-
-def test_anonymised_metaculus_files_name_forecasters_by_hash(read):
-    text = FORECASTS.replace("Forecaster ID,Forecaster Username", "Forecaster (Anonymized)")
-    text = text.replace("10,ann", "a1f").replace("11,bob", "b2e").replace(",recency_weighted", "recency_weighted")
-    assert read(text, QUESTIONS).forecasters == ["a1f", "b2e"]
-
-
-def test_an_exports_faults_are_traced_to_its_own_lines(refusal):
-    assert "forecasts.csv, line 7" in refusal(FORECASTS.replace("0.25, 0.5, 0.25", "0.25, 0.5, 0.5"), QUESTIONS)
-    assert "outcomes.csv, line 3" in refusal(FORECASTS, QUESTIONS.replace("'Other']", "'Other'"))
-    assert "question_data.csv" in refusal(FORECASTS)
-
 
 FATEBOOK = """\
 Question title,Multiple choice option,Forecast created by,Forecast (scale = 0-1),Forecast created at,\
@@ -99,6 +27,37 @@ def test_fatebook_keys_questions_on_title_author_and_time(timing, read, contents
         "Lunch? [Pie]": (UNRESOLVED, {"Bob": 0.6}),
         "Lunch? [Soup]": (UNRESOLVED, {"Bob": 0.7}),
     }
+
+
+def fatebook(*rows, due="2025-03-10 00:00:0", resolution="YES"):
+    """Each row is an option, a forecaster, a chance and a time in March."""
+    question = f"Ann,2025-03-01 09:00:1,{due},{resolution},2025-03-10 18:00:5,"
+    lines = [f"Rain?,{option},{who},{chance},2025-03-{time},{question}" for option, who, chance, time in rows]
+    return "\n".join([FATEBOOK.splitlines()[0], *lines, ""])
+
+
+def test_fatebook_takes_forecasts_until_resolution_whatever_its_date_says(read, contents):
+    rows = [("", "Ann", 0.9, "01 09:00:1"), ("", "Bob", 0.3, "05 09:20:7"), ("", "Cy", 1, "11 00:00:0")]
+    for timing in ("auto", "final"):
+        panel = read(fatebook(*rows, due="2025-03-01 00:00:0"), timing=timing)
+        assert contents(panel) == {"Rain?": (1, {"Ann": 0.9, "Bob": 0.3})}
+        assert "resolve by" in " ".join(panel.notes)
+    punctual = read(fatebook(*rows))
+    assert punctual.scheduled[0] == np.datetime64("2025-03-10", "us").astype(int)
+    assert "resolve by" not in " ".join(punctual.notes)
+
+
+def test_fatebook_notes_a_repeated_second_and_a_user_without_a_name(read, contents):
+    panel = read(fatebook(("", "Bob", 0.3, "02 09:00:7"), ("", "Bob", 0.35, "02 09:00:7"), ("", "", 0.1, "03 09:00:7")))
+    assert contents(panel) == {"Rain?": (1, {"Bob": 0.35})}
+    assert "1 forecast by users with no name" in panel.notes[0] and "same second" in panel.notes[1]
+
+
+@pytest.mark.parametrize(("resolution", "warned"), [("NO", True), ("YES", False), ("", False)])
+def test_fatebooks_options_count_as_one_question_and_all_no_is_noted(read, resolution, warned):
+    panel = read(fatebook(("Red", "Ann", 0.7, "02 09:00:7"), ("Blue", "Ann", 0.2, "02 09:00:7"), resolution=resolution))
+    assert panel.importance.tolist() == [0.5, 0.5]
+    assert ("Every option is NO in 'Rain?'" in " ".join(panel.notes)) == warned
 
 
 def test_good_judgment_has_withdrawals_voids_and_a_file_a_year(read, refusal, contents, save):
@@ -158,6 +117,21 @@ def test_forecastbench_keys_on_direction_and_date_and_ignores_market_prices(read
         "market:m": UNRESOLVED, "market:n": 1, "fred:d:2024-08-01": 0, "fred:d:2024-09-01": 1,
         "fred:d,e:1,-1:2024-08-01": 1, "fred:d,e:1,1:2024-08-01": 0,
     }  # fmt: skip
+
+
+@pytest.mark.parametrize("market_date", [None, "2025-03-09"])
+def test_forecastbench_tidies_sources_and_dates_as_it_does_itself(read, contents, market_date):
+    forecasts = [
+        {"id": "A", "source": "Manifold", "forecast": 0.7, "resolution_date": market_date},
+        {"id": "D", "source": "FRED", "forecast": 0.6, "resolution_date": "2025-03-09T00:00:00"},
+    ]
+    resolutions = [
+        {"id": "A", "source": "manifold", "resolution_date": "2025-03-20", "resolved_to": 1.0, "resolved": True},
+        {"id": "D", "source": "fred", "resolution_date": "2025-03-09", "resolved_to": 0.0, "resolved": True},
+    ]
+    about = {"model": "m", "forecast_due_date": "2025-03-02"}
+    panel = read(json.dumps({**about, "forecasts": forecasts}), json.dumps({**about, "resolutions": resolutions}))
+    assert contents(panel) == {"manifold:A": (1, {"m": 0.7}), "fred:D:2025-03-09": (0, {"m": 0.6})}
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""Metaculus: its export, and the one long table that its analysts use."""
