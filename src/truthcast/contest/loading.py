@@ -23,7 +23,7 @@ def load_panel(forecasts: Any, outcomes: Any = None, *, timing: str = "auto", la
             raise InputError("Arrays carry no times, so they cannot be scored over time. Pass a frame or a file.")
         return panel_from_arrays(forecasts, outcomes)
     if is_ledger(forecasts, outcomes):
-        from truthcast.contest.live.replay import ledger_panel
+        from truthcast.contest.live.scoring import ledger_panel
 
         return ledger_panel(forecasts, timing)
     from truthcast.io.reading import read_panel

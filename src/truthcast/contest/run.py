@@ -69,7 +69,7 @@ def run(
     chosen = {"learner": learner, "rate": rate, "rule": rule, "pool": pool, "drift": drift, "seed": seed}
     given: dict[str, Any] = {name: value for name, value in chosen.items() if value is not None}
     if is_ledger(forecasts, outcomes):
-        from truthcast.contest.live.replay import run_ledger
+        from truthcast.contest.live.scoring import run_ledger
 
         if timing != "auto":
             given["timing"] = timing

@@ -5,8 +5,8 @@ import json
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from truthcast.contest.stream.calendar import microseconds
 from truthcast.errors import InputError
+from truthcast.questions.times import microseconds
 
 Fields = dict[str, Any]
 
@@ -31,7 +31,7 @@ class Entry(NamedTuple):
     line: str
     """The entry as everyone may see it: what was hashed, and the hash."""
     revealed: Fields | None = None
-    """A forecast's probability and salt, where they are known."""
+    """A forecast with its reason and its salt, where they are known."""
 
     @classmethod
     def make(cls, n: int, time: int, kind: str, body: Fields, previous: str, revealed: Fields | None = None) -> "Entry":
@@ -86,6 +86,15 @@ def timestamp(time: int) -> str:
     return (_EPOCH + timedelta(0, 0, time)).isoformat(timespec="microseconds") + "Z"
 
 
+def spoken(time: int) -> str:
+    """As a message gives a time.
+
+    >>> spoken(1_500_000)
+    '1970-01-01T00:00:01Z'
+    """
+    return f"{timestamp(time)[:19]}Z"
+
+
 def plain_number(value: float) -> float:
     """Write 1.0 as 1, as JavaScript does, so that a receipt keeps its hash through any JSON library."""
-    return int(value) if value == int(value) else float(value)
+    return int(value) if value == int(value) and abs(value) < 2**53 else float(value)

@@ -6,7 +6,7 @@ from pathlib import Path
 from truthcast.errors import InputError
 
 FORMAT = "truthcast-ledger"
-VERSION = 1
+VERSION = 2
 
 
 def is_ledger(source: object, outcomes: object) -> bool:

@@ -1,65 +1,94 @@
-"""A ledger's forecasts as a `Panel`, which prizes and baselines read."""
+"""A ledger as the `Panel` that `run` and `prize` read."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable
 from typing import Any
 
-import polars as pl
+import numpy as np
 
-from truthcast.io.assembly import build_panel
-from truthcast.ledger.entries import Entry
-from truthcast.ledger.state import Question, State
-from truthcast.questions.panel import Panel
+from truthcast._runtime.arrays import Ints
+from truthcast.ledger.contents import Ledger
+from truthcast.ledger.records import LedgerQuestion, Member
+from truthcast.ledger.state import State
+from truthcast.questions.building import Questions, build_panel
+from truthcast.questions.kinds import Kinds, Number
+from truthcast.questions.panel import ANNULLED, UNRESOLVED, Panel
+from truthcast.questions.revisions import Revisions
+from truthcast.questions.times import NEVER
 
-_TIME = pl.Datetime("us", "UTC")
-_FORECASTS = {
-    "question": pl.String, "forecaster": pl.String, "time": pl.Int64, "option": pl.String, "probability": pl.Float64,
-}  # fmt: skip
-_TIMES = ("opened_at", "scheduled_close_at", "closed_at", "resolved_at", "expected_at")
-_OUTCOMES = {"question": pl.String, "outcome": pl.String, "title": pl.String, "weight": pl.Float64}
+_LEFT_OUT = -1
 
 
-def panel_of(state: State, entries: Iterable[Entry], timing: str) -> Panel:
-    """Outcomes are as last corrected, and sealed questions have no forecasts."""
-    questions = state.questions.values()
-    outcomes = pl.DataFrame(
-        list(map(_outcome_row, questions)), {**_OUTCOMES, **dict.fromkeys(_TIMES, pl.Int64)}, orient="row"
-    ).cast(dict.fromkeys(_TIMES, _TIME))
-    forecasts = pl.DataFrame(_forecast_rows(state, entries), _FORECASTS, orient="row").with_columns(
-        pl.col("time").cast(_TIME), withdrawn=pl.col("probability").is_null()
+def panel_of(ledger: Ledger, over_time: bool | None = None) -> Panel:
+    """Names, closes and outcomes are as last mended. It holds no sealed forecast, and none by anyone excluded."""
+    state = ledger.state
+    asked, members = list(state.questions.values()), sorted(state.competitors(), key=lambda member: member.name)
+    return build_panel(
+        _questions(state, asked),
+        [member.name for member in members],
+        _revisions(ledger, asked, members),
+        over_time=state.over_time if over_time is None else over_time,
+        keep_absent=True,
     )
-    menus = {question.id: _labels(question) for question in questions if question.options}
-    panel = build_panel(forecasts, outcomes, timing=timing, options=menus)
-    named = {number: state.questions[str(name)].options for number, name in enumerate(panel.questions)}
-    return replace(panel, options={number: options for number, options in named.items() if options})
 
 
-def _labels(question: Question) -> list[str]:
-    """Stand-ins for the options, because a table gives words such as "annulled" a meaning."""
-    return [f"option {number}" for number in range(len(question.options or ()))]
+def chances_of(state: State, decision: str) -> dict[str, float] | None:
+    """The chance that each branch's action had, or None if the forecasts could not affect it or it is not known."""
+    asked = state.decisions[decision]
+    if asked.choice == "sealed" or asked.decided is None:
+        return None
+    chances = asked.decided.get("chances", {asked.decided["action"]: 1.0})
+    return {branch: chances.get(action, 0.0) for action, branch in asked.branches.items()}
 
 
-def _outcome_row(question: Question) -> tuple[Any, ...]:
-    outcome: str | None = None if question.settled_at is None else "annulled"
-    if question.outcome is not None:
-        chosen = question.outcome
-        outcome = _labels(question)[question.options.index(str(chosen))] if question.options else str(chosen)
-    times = question.opened_at, question.closes_at, question.closed_at, question.settled_at, question.expected_at
-    return question.id, outcome, question.title, question.weight, *times
+def _questions(state: State, asked: list[LedgerQuestion]) -> Questions:
+    def times(of: Callable[[LedgerQuestion], int | None]) -> Ints:
+        return np.array([NEVER if (time := of(one)) is None else time for one in asked], np.int64)
+
+    def unless_empty(column: list[Any]) -> Any:
+        return None if column.count(None) == len(column) else column
+
+    def numbers(column: list[Any]) -> Any:
+        return unless_empty(column) and np.array(column, np.float64)
+
+    read = [None if one.outcome is None else one.kind.read_outcome(one.outcome) for one in asked]
+    kinds = Kinds.of(one.kind for one in asked)
+    return Questions(
+        names=[one.id for one in asked],
+        kinds=kinds,
+        outcomes=np.array(list(map(_outcome_code, asked, read)), np.int64),
+        observed=np.where(kinds.numeric, np.array(read, np.float64), np.nan) if kinds.has_numbers else None,
+        opened=times(lambda one: one.opened_at),
+        scheduled=times(lambda one: one.closes_at),
+        closed=times(lambda one: one.closed_at),
+        resolved=times(lambda one: one.settled_at),
+        weights=np.array([one.weight for one in asked], np.float64),
+        groups=unless_empty([one.group for one in asked]),
+        series=unless_empty([one.series for one in asked]),
+        decisions=unless_empty([one.decision for one in asked]),
+        chances=numbers([one.decision and (chances_of(state, one.decision) or {}).get(one.id) for one in asked]),
+        published=numbers([one.published for one in asked]),
+        titles=[one.title for one in asked],
+    )
 
 
-def _forecast_rows(state: State, entries: Iterable[Entry]) -> list[tuple[Any, ...]]:
-    """Of two revisions in one microsecond, the later entry stands."""
-    latest = {
-        (entry.body["question"], entry.body["forecaster"], entry.time): entry.revealed
-        for entry in entries
-        if entry.kind in ("forecast", "withdraw") and not state.is_sealed(entry.body["question"])
-    }
-    rows: list[tuple[Any, ...]] = []
-    for key, revealed in latest.items():
-        question, said = state.questions[key[0]], revealed["probability"] if revealed else None
-        if said is not None and question.options:
-            rows += [(*key, label, said[name]) for label, name in zip(_labels(question), question.options, strict=True)]
-        else:
-            rows.append((*key, None, said))
-    return rows
+def _outcome_code(question: LedgerQuestion, read: float | None) -> int:
+    if read is None:
+        return UNRESOLVED if question.settled_at is None else ANNULLED
+    return 0 if isinstance(question.kind, Number) else int(read)
+
+
+def _revisions(ledger: Ledger, asked: list[LedgerQuestion], members: list[Member]) -> Revisions:
+    state, log, sealed = ledger.state, ledger.forecasts, ledger.state.sealed_questions()
+    row_of, column_of = np.full(state.asked, _LEFT_OUT), np.full(len(state.roster) + 1, _LEFT_OUT)
+    for row, question in enumerate(asked):
+        row_of[question.number] = _LEFT_OUT if question.id in sealed else row
+    column_of[[member.id for member in members]] = range(len(members))
+    rows, columns = row_of[np.array(log.questions)], column_of[np.array(log.forecasters)]
+    kept = np.flatnonzero((rows != _LEFT_OUT) & (columns != _LEFT_OUT))
+    # The log is in order of time, which a stable sort keeps within each question and forecaster.
+    order = kept[np.argsort(rows[kept] * len(members) + columns[kept], kind="stable")]
+    cells = None if len(log.values) == len(log.times) else np.array(log.cells)
+    whole = Revisions(
+        rows.astype(np.uint32), columns.astype(np.uint32), np.array(log.times), np.array(log.values), cells
+    )
+    return whole.take(order)

@@ -4,44 +4,51 @@ import json
 from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from truthcast.errors import InputError
 from truthcast.ledger import limits
+from truthcast.ledger.contents import Ledger
 from truthcast.ledger.entries import Entry, LedgerError
 from truthcast.ledger.marker import FORMAT
 from truthcast.ledger.protocol import follow
-from truthcast.ledger.state import State
 
 Progress = Callable[[int, int], None]
 PROGRESS_LINES = 10_000
 
 
-class Ledger(NamedTuple):
-    state: State
-    entries: list[Entry]
+def read_ledger(
+    path: str | PathLike[str], progress: Progress | None = None, check: Callable[[Ledger, Entry], None] | None = None
+) -> Ledger:
+    """Raises `LedgerError` at the first line that an honest server would not have written.
 
-
-def read_ledger(path: str | PathLike[str], progress: Progress | None = None) -> Ledger:
-    """Raises `LedgerError` at the first line that an honest server would not have written."""
-    state, entries = State(), []
+    `check` is called with each entry that obeys the rules, and with the ledger as it stood just before.
+    """
+    ledger = Ledger()
+    state = ledger.state
+    hidden: dict[str, int] = {}
     for number, line in _lines(Path(path), progress):
         if not state.length and b'"previous"' not in line and FORMAT.encode() not in line:
             start = line.strip()[:100].decode(errors="replace")
             raise InputError(f"{path} is not a ledger: it begins {start!r}. Give the server's export, in UTF-8.")
         try:
-            entries.append(follow(state, _parsed(line))._replace(line=""))  # the text would double the memory
+            entry = follow(state, _parsed(line))
+            if check:
+                check(ledger, entry)
         except LedgerError as error:
             raise LedgerError(f"{path}, line {number}: {error}. Download the ledger again, or contest it.") from error
-    if not entries:
+        ledger.apply(entry)
+        if entry.kind == "forecast" and entry.revealed is None:
+            hidden.setdefault(entry.body["question"], entry.n)
+    if not state.length:
         raise InputError(f"{path} is empty. Download the ledger again.")
-    for entry in entries:
-        if entry.kind == "forecast" and entry.revealed is None and not state.is_sealed(entry.body["question"]):
+    for question, n in hidden.items():
+        if not state.is_sealed(question):
             raise LedgerError(
-                f"{path}, entry {entry.n}: the forecast is withheld, though the question {entry.body['question']} "
-                "is not sealed. Download the ledger again, or contest it."
+                f"{path}, entry {n}: the forecast is withheld, though the question {question} is not sealed. "
+                "Download the ledger again, or contest it."
             )
-    return Ledger(state, entries)
+    return ledger
 
 
 def _lines(path: Path, progress: Progress | None) -> Iterator[tuple[int, bytes]]:

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from truthcast.errors import InputError
+from truthcast.ledger import limits
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _INVISIBLE = re.compile("[\\s\xad\u200b-\u200f\u2060-\u2064\ufe00-\ufe0f\ufeff]")
@@ -35,3 +37,16 @@ def one_line(what: str, text: object, longest: int) -> str:
 def folded(name: str) -> str:
     """Without case, spacing or invisible characters: names that fold alike would be taken for one another."""
     return _INVISIBLE.sub("", unicodedata.normalize("NFKC", name).casefold())
+
+
+def stated_reason(text: object) -> str:
+    """The organiser's reason for a change, which may be empty."""
+    return paragraphs("reason", text, limits.TITLE)
+
+
+def distinct_names(what: str, texts: Sequence[str], most: int) -> list[str]:
+    """From 2 to `most` names, no two of which would be taken for one another."""
+    names = [one_line(what, text, limits.NAME) for text in texts]
+    if not 2 <= len(names) <= most or len(set(map(folded, names))) < len(names):
+        raise InputError(f"Give from 2 to {most} different {what}s.")
+    return names

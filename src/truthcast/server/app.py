@@ -1,6 +1,7 @@
 """The web application, and the server that runs it."""
 
 import gc
+import os
 import socket
 import sys
 from collections.abc import Callable
@@ -56,7 +57,13 @@ def listen(host: str, port: int) -> socket.socket:
 def server_for(app: Callable[..., object]) -> uvicorn.Server:
     """It keeps no access log, so nothing that a client puts in an address is written anywhere."""
     config = uvicorn.Config(
-        app, log_level="warning", access_log=False, server_header=False, ws="none", timeout_graceful_shutdown=10
+        app,
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=10,
+        forwarded_allow_ips=os.environ.get("FORWARDED_ALLOW_IPS", "127.0.0.1,::1"),  # older uvicorns leave out ::1
     )
     return uvicorn.Server(config)
 

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from truthcast._runtime.arrays import Floats, Ints
 from truthcast.contest.live.standings import Standings
-from truthcast.server.registry import Contest
+from truthcast.server.registry import Hosted as Contest
 
 NAMED, DRAWN, SKILL_ROWS = 6, 30, 12
 

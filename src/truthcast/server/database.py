@@ -29,6 +29,8 @@ _NOTICE_A_DEAD_PEER = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_
 _WRITER_SETTINGS = (
     "SET lock_timeout = '3s'",
     "SET statement_timeout = '30s'",
+    # The lock lasts as long as the session, which must therefore not time out. Before version 14 it cannot.
+    "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout'",
     "SET tcp_keepalives_idle = 10",
     "SET tcp_keepalives_interval = 5",
     "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'",

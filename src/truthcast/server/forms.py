@@ -7,7 +7,7 @@ from fastapi import APIRouter, Response
 
 from truthcast.errors import InputError
 from truthcast.ledger.entries import sha256
-from truthcast.ledger.state import Question
+from truthcast.ledger.records import LedgerQuestion as Question
 from truthcast.questions.chances import SUM_TOLERANCE
 from truthcast.server import actions, pages
 from truthcast.server.pages import Anyone, Forecaster, Page

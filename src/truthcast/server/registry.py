@@ -3,31 +3,31 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from truthcast.ledger.entries import Entry, LedgerError
 from truthcast.ledger.protocol import follow
+from truthcast.ledger.records import Member
 from truthcast.ledger.state import State
 from truthcast.server.scorekeeper import Scorekeeper
 from truthcast.server.store import Row, Store
 
 
 @dataclass(eq=False)
-class Contest:
+class Hosted:
+    """One tournament on this server."""
+
     state: State
     scores: Scorekeeper
     seed: str
-    token_hashes: dict[str, str] = field(default_factory=dict)
-    """By forecaster."""
-    charts: tuple[Any, Any] = (None, None)
-    """The standings that were last drawn, and the drawings."""
+    token_hashes: dict[int, str] = field(default_factory=dict)
+    """By forecaster's id."""
 
 
 class Registry:
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.contests: dict[str, Contest] = {}
-        self.seats: dict[str, tuple[str, str]] = {}
+        self.contests: dict[str, Hosted] = {}
+        self.seats: dict[str, tuple[str, Member]] = {}
         """The tournament and the forecaster, by the hash of their token."""
 
     def add(self, row: Row, entry: Entry) -> None:
@@ -56,6 +56,7 @@ class Registry:
                 raise LedgerError(
                     f"Entry {row.n} of the tournament {row.tournament} is damaged: {error}. Restore a backup."
                 ) from error
+            state.apply(entry)
             self._keep_secret(state, row, entry)
 
     def _state(self, tournament: str) -> State:
@@ -63,9 +64,9 @@ class Registry:
 
     def _keep_secret(self, state: State, row: Row, entry: Entry) -> None:
         if entry.kind == "rules":
-            self.contests[row.tournament] = Contest(state, Scorekeeper(self.store, state), str(row.secret))
+            self.contests[row.tournament] = Hosted(state, Scorekeeper(self.store, state), str(row.secret))
         elif entry.kind in ("invite", "reissue", "revoke"):
-            name, hashes = entry.body["forecaster"], self.contests[row.tournament].token_hashes
-            self.seats.pop(hashes.pop(name, ""), None)
+            member, hashes = state.members[entry.body["forecaster"]], self.contests[row.tournament].token_hashes
+            self.seats.pop(hashes.pop(member.id, ""), None)
             if row.secret:
-                hashes[name], self.seats[row.secret] = row.secret, (row.tournament, name)
+                hashes[member.id], self.seats[row.secret] = row.secret, (row.tournament, member)

@@ -1,14 +1,17 @@
-"""The standings of one tournament: a cache that follows the stored ledger on a thread of its own."""
+"""The results of one tournament: a cache that follows the stored ledger on a thread of its own."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import takewhile
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from truthcast._runtime.compiled import compiling
+from truthcast.contest.live.scoring import noted_panel
 from truthcast.contest.live.standings import Standings
-from truthcast.ledger.state import Outcome, State
+from truthcast.ledger.contents import Ledger
+from truthcast.ledger.state import State
+from truthcast.questions.panel import Panel
 from truthcast.server.store import Store
 
 T = TypeVar("T")
@@ -17,48 +20,67 @@ MOST_LAG = 500
 
 
 class Scorekeeper:
-    """Writing never waits for it, and a reader always gets the standings of every entry acknowledged so far."""
+    """Writing never waits for it, and a reader always gets the results of every entry acknowledged so far."""
 
     def __init__(self, store: Store, state: State) -> None:
         self._store, self._state = store, state
         self._thread = ThreadPoolExecutor(1, "scorekeeper")
-        self._asked_for = 0
-        self._background: Future[None] | None = None
+        self._standings = Standings(Ledger())
+        """Only the thread touches it."""
+        self._asked_for = self._changes_seen = 0
+        self._background: Future[Any] | None = None
         self._stopped = False
-        self._corrected: tuple[int, dict[str, Outcome]] = (0, {})
-        self._cache: tuple[int, int, Standings] | None = None
-        """How many corrections and entries it holds. Only the thread touches it."""
+        self._cache: dict[Hashable, tuple[object, asyncio.Future[Any]]] = {}
 
     async def read(self, view: Callable[[Standings], T]) -> T:
+        """For a quick view, since every reader of this tournament waits for it."""
         return await asyncio.wrap_future(self._submit(view))
 
+    def compute(self, work: Callable[[Panel], T]) -> Awaitable[T]:
+        """For slow work, on a panel of the entries acknowledged by the time of this call."""
+        panel = asyncio.wrap_future(self._submit(lambda standings: noted_panel(standings.ledger)))
+
+        async def finish() -> T:
+            ready = await panel
+            return await in_thread(lambda: work(ready))
+
+        return finish()
+
+    async def cached(self, slot: Hashable, basis: object, start: Callable[[], Awaitable[T]]) -> T:
+        """Each slot keeps one result until its basis changes. Readers who arrive meanwhile share the work."""
+        held, work = self._cache.get(slot, (None, None))
+        if work is None or held != basis or (work.done() and (work.cancelled() or work.exception())):
+            work = asyncio.ensure_future(start())
+            self._cache[slot] = basis, work
+        result: T = await asyncio.shield(work)
+        return result
+
     def keep_up(self) -> None:
-        behind = self._state.length - self._asked_for >= MOST_LAG or self._state.corrections > self._corrected[0]
+        behind = self._state.length - self._asked_for >= MOST_LAG or len(self._state.changes) > self._changes_seen
         if behind and (self._background is None or self._background.done()):
-            self._background = self._submit(lambda standings: None)  # a failure will recur for the next reader
+            self._background = self._submit(lambda standings: standings.tournament)  # a failure recurs for a reader
 
     def stop(self) -> None:
         self._stopped = True
         self._thread.shutdown(cancel_futures=True)
 
     def _submit(self, view: Callable[[Standings], T]) -> Future[T]:
-        state = self._state
-        self._asked_for = state.length
-        if state.corrections > self._corrected[0]:
-            self._corrected = state.corrections, dict(state.corrected)
-        corrections, outcomes = self._corrected
-        return self._thread.submit(self._viewed, view, state.length, corrections, outcomes)
+        self._asked_for, self._changes_seen = self._state.length, len(self._state.changes)
+        return self._thread.submit(self._viewed, view, self._state.length)
 
-    def _viewed(self, view: Callable[[Standings], T], length: int, corrections: int, outcomes: dict[str, Outcome]) -> T:
-        if self._cache is None or self._cache[0] != corrections:
-            self._cache = corrections, 0, Standings(self._state.rules["scoring"], outcomes)
-        _, fed, standings = self._cache
-        for page in takewhile(lambda page: not self._stopped, self._store.pages(self._state.id, fed, length)):
-            self._cache = None  # a failure part of the way through a page leaves nothing to trust
-            standings.feed(row.entry() for row in page)
-            fed += len(page)
-            self._cache = corrections, fed, standings
-        if fed != length:
-            raise OSError(f"only {fed} of {length} entries of {self._state.id} could be scored")
+    def _viewed(self, view: Callable[[Standings], T], length: int) -> T:
+        ledger = self._standings.ledger
+        pages = self._store.pages(self._state.id, ledger.state.length, length)
+        for page in takewhile(lambda page: not self._stopped, pages):
+            for row in page:
+                ledger.apply(row.entry())
+        if ledger.state.length != length:
+            raise OSError(f"only {ledger.state.length} of {length} entries of {self._state.id} could be scored")
         with compiling(False):
-            return view(standings)
+            return view(self._standings)
+
+
+async def in_thread(work: Callable[[], T]) -> T:
+    """Do numerical work without blocking the event loop, and without waiting for a compiler."""
+    with compiling(False):
+        return await asyncio.to_thread(work)

@@ -11,12 +11,14 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from truthcast.errors import InputError
 from truthcast.ledger.entries import sha256
-from truthcast.ledger.state import Question, State, Unknown
+from truthcast.ledger.records import LedgerQuestion, Member
+from truthcast.ledger.refusals import Unknown
+from truthcast.ledger.state import State
 from truthcast.server import limits
 from truthcast.server.database import open_database
 from truthcast.server.limits import RateLimit, Refused
-from truthcast.server.registry import Contest, Registry
-from truthcast.server.store import Store
+from truthcast.server.registry import Hosted, Registry
+from truthcast.server.store import SUPERSEDED, Store
 from truthcast.server.writer import Writer, first_line
 
 Role = Literal["organiser", "forecaster", "reader", "any token", "anyone"]
@@ -25,14 +27,17 @@ Role = Literal["organiser", "forecaster", "reader", "any token", "anyone"]
 
 class Viewer(NamedTuple):
     organiser: bool
-    seats: dict[str, str]
-    """Their name in each tournament for which they hold a token."""
+    seats: dict[str, Member]
+    """Who they are in each tournament for which they hold a token."""
     caller: str
     """Whose rate limit pays."""
 
     @property
     def is_known(self) -> bool:
         return self.organiser or bool(self.seats)
+
+    def name_in(self, tournament: str) -> str | None:
+        return self.seats[tournament].name if tournament in self.seats else None
 
     def may_read(self, state: State) -> bool:
         return self.organiser or state.id in self.seats or state.published
@@ -92,6 +97,8 @@ class Service:
 
     def viewer(self, tokens: Iterable[str], address: str) -> Viewer:
         """Who holds these tokens. Each call is charged to their rate limit."""
+        if self.store.superseded:  # it would show stale results, and honour tokens that have since been revoked
+            raise Refused(503, SUPERSEDED)
         organiser, seats, caller = False, {}, None
         for digest in map(sha256, tokens):
             if digest == self.organiser_hash:
@@ -105,6 +112,7 @@ class Service:
         try:
             self.store.connect()
             self.store.migrate()
+            self.store.claim()
             self.organiser_hash = self.store.setting("organiser")
             self.registry.restore(self.registry.unseen())
         except SQLAlchemyError as error:
@@ -127,7 +135,7 @@ class Call:
             contest.state.question(self._question)
 
     @property
-    def contest(self) -> Contest:
+    def contest(self) -> Hosted:
         return self.service.registry.contests[self._tournament]
 
     @property
@@ -135,12 +143,22 @@ class Call:
         return self.contest.state
 
     @property
-    def question(self) -> Question:
-        return self.state.questions[self._question]
+    def question(self) -> LedgerQuestion:
+        return self.state.question(self._question)
 
     @property
     def forecaster(self) -> str | None:
+        """The viewer's present name in this tournament."""
+        return self.viewer.name_in(self._tournament)
+
+    @property
+    def member(self) -> Member | None:
         return self.viewer.seats.get(self._tournament)
+
+    @property
+    def now(self) -> int:
+        """The time that an entry would bear, which never goes back even if the clock does."""
+        return max(self.service.clock(), self.state.time)
 
     def charge(self, cost: int) -> None:
         self.service.rate_limit.charge(self.viewer.caller, cost)

@@ -1,15 +1,18 @@
 """All the SQL. Every method blocks; those that write are called by one thread at a time."""
 
 import json
+import secrets
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import JSON, Connection, Select, column, delete, func, insert, select, table
 
+from truthcast.errors import InputError
 from truthcast.ledger.entries import Entry, with_revealed
 from truthcast.server.database import Database, migrate
 
 PAGE = 2_000
+SUPERSEDED = "Another truthcast server has taken over the database, so this one has stopped serving. Restart it."
 
 
 class Row(NamedTuple):
@@ -18,6 +21,7 @@ class Row(NamedTuple):
     question: str | None
     """With `forecaster`, set on forecasts and withdrawals alone."""
     forecaster: str | None
+    """The name under which they were invited, which no renaming changes."""
     line: str
     secret: str | None
     """What stays out of the public line: a forecast with its salt, a token's hash, or the seed."""
@@ -49,11 +53,29 @@ class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._connection: Connection | None = None
+        self._claim: str | None = None
+        self.superseded = False
 
     def connect(self) -> None:
-        """Start afresh as the database's only writer."""
+        """Start afresh as the database's only writer.
+
+        A lock can lapse with its connection. If another server has started meanwhile, this one never writes again,
+        even after that one has gone: two servers taking turns would each serve a stale copy of the ledgers.
+        """
         self.disconnect()
+        self._check_claim()
         self._connection = self.database.connect_writer()
+        self._check_claim()
+
+    def claim(self) -> None:
+        """Record that this server is the database's writer."""
+        self._claim = secrets.token_hex(16)
+        self.commit([], [], {"writer": self._claim})
+
+    def ping(self) -> None:
+        """Raises if the writer's connection, and with it the lock, has been lost."""
+        with self._writer.begin():
+            self._writer.execute(select(1))
 
     def disconnect(self) -> None:
         if self._connection:
@@ -108,6 +130,17 @@ class Store:
         """Each forecaster's last entry on a question."""
         last = select(func.max(_N)).where(ENTRIES.c.question == question, before > _N).group_by(ENTRIES.c.forecaster)
         return self._rows(_of(tournament).where(_N.in_(last.correlate(None))))
+
+    def last_of(self, tournament: str, forecaster: str, questions: Sequence[str]) -> list[Row]:
+        """One forecaster's last entry on each of some questions."""
+        own = select(func.max(_N)).where(ENTRIES.c.question.in_(questions), ENTRIES.c.forecaster == forecaster)
+        return self._rows(_of(tournament).where(_N.in_(own.group_by(ENTRIES.c.question).correlate(None))))
+
+    def _check_claim(self) -> None:
+        if self.superseded or (self._claim is not None and self.setting("writer") != self._claim):
+            self.superseded = True
+            self.disconnect()
+            raise InputError(SUPERSEDED)
 
     @property
     def _writer(self) -> Connection:

@@ -4,19 +4,26 @@ import asyncio
 import logging
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
+from truthcast import __version__
 from truthcast.errors import InputError
 from truthcast.ledger.entries import Entry, Fields, canonical
 from truthcast.ledger.protocol import admit
 from truthcast.ledger.state import State
+from truthcast.ledger.versions import version_needed
 from truthcast.server import limits
 from truthcast.server.limits import Refused
 from truthcast.server.registry import Registry
-from truthcast.server.store import Answered, Row
+from truthcast.server.store import SUPERSEDED, Answered, Row
 
 T = TypeVar("T")
 MOST_IN_A_GROUP = 2_000
+CLOSES_AT_A_TIME = 200
+"""Scheduled closes that are staged before other requests get the event loop back."""
+IDLE_SECONDS = 5.0
+"""How long the writer may go without checking that it still holds the database."""
 UNCONFIRMED = "The database did not confirm this request, so it may or may not have been recorded. Send it again."
 log = logging.getLogger("truthcast")
 
@@ -31,16 +38,22 @@ class Turn:
     def append(self, kind: str, fields: Fields, *, revealed: Fields | None = None, secret: str | None = None) -> Row:
         return self._append(self.time, kind, fields, revealed, canonical(revealed) if revealed else secret)
 
-    def close_due(self) -> None:
+    async def close_due(self) -> None:
         """A scheduled close is recorded at its own time, ahead of anything that arrived later."""
         while due := self.state.due(self.time):
-            self._append(due[0], "close", {"questions": due[1]}, None, None)
+            entry = self._append(due[0], "close", {"questions": due[1]}, None, None)
+            if entry.n % CLOSES_AT_A_TIME == 0:
+                await asyncio.sleep(0)
 
     def _append(self, time: int, kind: str, fields: Fields, revealed: Fields | None, secret: str | None) -> Row:
-        state = self.state
-        entry = Entry.make(state.length, time, kind, admit(state, time, kind, fields), state.head, revealed)
-        about = fields if kind in ("forecast", "withdraw") else {}
-        row = Row(self.tournament, entry.n, about.get("question"), about.get("forecaster"), entry.line, secret)
+        state, body = self.state, admit(self.state, time, kind, fields)
+        # An older ledger stays readable by the release that began it until it needs something newer.
+        if state.length and (version := version_needed(kind, body, revealed)) > state.version:
+            self._append(time, "upgrade", {"version": version, "software": __version__}, None, None)
+        entry = Entry.make(state.length, time, kind, body, state.head, revealed)
+        row = Row(self.tournament, entry.n, None, None, entry.line, secret)
+        if kind in ("forecast", "withdraw"):
+            row = row._replace(question=body["question"], forecaster=state.members[body["forecaster"]].invited_as)
         self._staged.append((row, entry))
         state.apply(entry)
         return row
@@ -95,7 +108,7 @@ class Writer:
     async def run(self) -> None:
         with self._thread:
             while True:
-                jobs = [await self._queue.get()]
+                jobs = [await self._next_job()]
                 jobs += [self._queue.get_nowait() for _ in range(min(self._queue.qsize(), MOST_IN_A_GROUP))]
                 for job, outcome in zip(jobs, await self._outcomes(jobs), strict=True):
                     if job.done.cancelled():
@@ -105,6 +118,24 @@ class Writer:
                     else:
                         job.done.set_result(outcome)
 
+    async def _next_job(self) -> _Job:
+        """While there is none, keep hold of the database, so that a lost lock is retaken or noticed within seconds."""
+        while self._queue.empty():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(IDLE_SECONDS):
+                    return await self._queue.get()
+            with suppress(Exception):  # the next request reports what is wrong
+                await self._keep_hold()
+        return self._queue.get_nowait()
+
+    async def _keep_hold(self) -> None:
+        try:
+            await self._blocking(self._store.ping)
+        except Exception:
+            self._in_doubt = True
+        if self._in_doubt:
+            await self._recover()
+
     async def _outcomes(self, jobs: list[_Job]) -> Sequence[tuple[str, Answer] | Exception]:
         """A refusal waits for the commit too, since it may rest on an entry of the same group."""
         try:
@@ -112,15 +143,15 @@ class Writer:
                 await self._recover()
             keys = [job.retry.key for job in jobs if job.retry]
             group = _Group(await self._blocking(lambda: self._store.answered(keys)) if keys else {})
-            outcomes = [self._stage(job, group) for job in jobs]
+            outcomes = [await self._stage(job, group) for job in jobs]
             await self._commit(group)
         except Exception as error:
             log.error("Could not commit %d requests: %s", len(jobs), first_line(error))
             self._in_doubt = True
-            return [Refused(503, UNCONFIRMED, 1) for _ in jobs]
+            return [Refused(503, SUPERSEDED if self._store.superseded else UNCONFIRMED, 1) for _ in jobs]
         return outcomes
 
-    def _stage(self, job: _Job, group: _Group) -> tuple[str, Answer] | Exception:
+    async def _stage(self, job: _Job, group: _Group) -> tuple[str, Answer] | Exception:
         if job.tournament is None:
             group.settings["checked_at"] = str(self._clock())
             return "", ()
@@ -128,8 +159,8 @@ class Writer:
             if earlier.fingerprint != job.retry.fingerprint:
                 return InputError("This Idempotency-Key was used for a different request. Give a new one.")
             return earlier.tournament, earlier.numbers
-        turn = Turn(job.tournament, self._draft(job.tournament, group), self._clock(), group.staged)
-        turn.close_due()
+        turn = Turn(job.tournament, await self._draft(job.tournament, group), self._clock(), group.staged)
+        await turn.close_due()
         before = len(group.staged)
         try:
             answer = job.stage(turn)
@@ -143,10 +174,10 @@ class Writer:
             group.earlier[job.retry.key] = group.answered[-1]
         return job.tournament, answer
 
-    def _draft(self, tournament: str, group: _Group) -> State:
+    async def _draft(self, tournament: str, group: _Group) -> State:
         if tournament not in self._drafts:
             contest = self._registry.contests.get(tournament)
-            self._drafts[tournament] = contest.state.copy() if contest else State()
+            self._drafts[tournament] = await self._blocking(contest.state.copy) if contest else State()
             for row, entry in group.staged:
                 if row.tournament == tournament:
                     self._drafts[tournament].apply(entry)

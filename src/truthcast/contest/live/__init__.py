@@ -1,1 +1,1 @@
-"""What a ledger owes, and whether it was kept honestly. It stands above the prizes, which can read a ledger."""
+"""The standings and the prize of a ledger, and whether it was kept honestly."""

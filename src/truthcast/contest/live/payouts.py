@@ -1,12 +1,14 @@
-"""The prize of a ledger. The server pays, and a verifier checks, through these same functions."""
+"""The prize of a ledger. The server previews and pays, and a verifier checks, through these same functions."""
 
 from truthcast.contest.paying.award import prize
+from truthcast.contest.paying.payouts import Prize
 from truthcast.errors import InputError
-from truthcast.ledger.entries import Fields
-from truthcast.ledger.panels import panel_of
-from truthcast.ledger.reading import Ledger
-from truthcast.prizes.methods import PEER, terms_of
+from truthcast.ledger.admission.paying import CutOff
+from truthcast.ledger.entries import Fields, timestamp
+from truthcast.prizes.methods import terms_of
 from truthcast.prizes.money import Money, from_cents, to_cents
+from truthcast.prizes.scores import PEER
+from truthcast.questions.panel import Panel
 
 
 def checked_terms(method: str, rule: str, rate: float | None, purse: Money | None, public_source: str | None) -> Fields:
@@ -17,19 +19,34 @@ def checked_terms(method: str, rule: str, rate: float | None, purse: Money | Non
     return {
         "method": method,
         "rule": PEER if terms.rule is None else rule,
-        "rate": terms.rate if method == "softmax" else None,
+        "rate": terms.rate,
         "purse_cents": None if purse is None else to_cents(purse, "The purse"),
         "public_source": public_source,
     }
 
 
-def payouts_of(ledger: Ledger, seed: str, public_value: str | None, purse_cents: int) -> dict[str, int]:
-    """Cents for each forecaster who forecast anything."""
-    rules = ledger.state.rules
+def last_close_counted(cut: CutOff) -> int | None:
+    """A date that selects the same questions as the cut-off's own, and stays the same until they change."""
+    return None if cut.as_of is None else max((one.closes_at for one in cut.counted + cut.waiting), default=0)
+
+
+def prize_of(
+    panel: Panel,
+    rules: Fields,
+    as_of: int | None,
+    purse_cents: int,
+    seed: str | None = None,
+    public_value: str | None = None,
+) -> Prize:
+    """Without the seed, a lottery gives the chances and draws nothing."""
     terms = {name: rules["prize"][name] for name in ("method", "rule", "rate")}
-    panel = panel_of(ledger.state, ledger.entries, rules["scoring"]["timing"])
-    paid = prize(panel, purse=from_cents(purse_cents), seed=seed, public_value=public_value, **terms)
-    return {name: to_cents(amount, "A payout") for name, amount in paid.amounts.items()}
+    draw = {"seed": seed, "public_value": public_value} if terms_of(terms["method"]).method.lottery else {}
+    date = None if as_of is None else timestamp(as_of)
+    return prize(panel, purse=from_cents(purse_cents), drift=rules.get("drift", 0), as_of=date, **terms, **draw)
+
+
+def cents_paid(paid: Prize) -> dict[str, int]:
+    return dict(zip(paid.forecasters, paid.cents or (), strict=True))
 
 
 def prize_document(rules: Fields, finalised: Fields | None) -> Fields:
@@ -41,4 +58,4 @@ def prize_document(rules: Fields, finalised: Fields | None) -> Fields:
         for name in sorted(paid, key=lambda name: (-paid[name], name))
     ]
     purse = None if cents is None else cents / 100
-    return {"seed": None, "public_value": None, **terms, "purse": purse, "payouts": payouts}
+    return {"seed": None, "public_value": None, "as_of": None, **terms, "purse": purse, "payouts": payouts}

@@ -16,29 +16,29 @@ Receipt = str | PathLike[str] | Mapping[str, Any]
 _SPACE = re.compile(r"\s*")
 
 
-def check_receipts(entries: Sequence[Entry], receipts: Sequence[Receipt]) -> int:
-    """Raise `LedgerError` unless every receipt's entry is in the ledger. Returns how many there were."""
-    hashes = {entry.hash for entry in entries} if receipts else set()
+def check_receipts(hashes: Sequence[str], receipts: Sequence[Receipt]) -> int:
+    """Raise `LedgerError` unless every receipt's entry is among a ledger's hashes. Returns how many there were."""
+    known = set(hashes) if receipts else set()
     count = 0
     for receipt in receipts:
         if isinstance(receipt, str) and re.fullmatch("[0-9a-fA-F]{64}", receipt):
-            if receipt.lower() not in hashes:
+            if receipt.lower() not in known:
                 raise LedgerError(f"No entry has the hash {receipt}: the ledger is older, cut short or rewritten.")
             count += 1
         else:
             for held in _entries_in(receipt):
-                _check_one(entries, held)
+                _check_one(hashes, held)
                 count += 1
     return count
 
 
-def _check_one(entries: Sequence[Entry], held: Entry) -> None:
-    if held.n >= len(entries):
+def _check_one(hashes: Sequence[str], held: Entry) -> None:
+    if held.n >= len(hashes):
         raise LedgerError(
-            f"A receipt is for entry {held.n}, but the ledger ends at entry {len(entries) - 1}. If it was "
+            f"A receipt is for entry {held.n}, but the ledger ends at entry {len(hashes) - 1}. If it was "
             "downloaded after the receipt was issued, its tail has been cut off."
         )
-    if entries[held.n].hash != held.hash:
+    if hashes[held.n] != held.hash:
         raise LedgerError(
             f"Entry {held.n} is not the one on its receipt: the ledger has been rewritten, or is another tournament's."
         )

@@ -1,90 +1,149 @@
-"""Weights and consensus from entries, through the library's own `Tournament`."""
+"""A ledger's leaderboard and consensus, kept up to date through the library's own `Tournament`.
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+`run` on the ledger's panel gives the same results. This way, reading them after a few more entries costs only those.
+"""
 
-import numpy as np
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import dataclass, field
 
-from truthcast._runtime.arrays import Floats, Ints
-from truthcast._runtime.compiled import compiling
 from truthcast.contest.stream.tournament import Tournament
-from truthcast.ledger.entries import Entry, Fields
-from truthcast.ledger.state import Outcome
+from truthcast.ledger.admission.deciding import merit
+from truthcast.ledger.contents import Ledger
+from truthcast.ledger.panels import chances_of
+from truthcast.ledger.records import Change, LedgerQuestion, question_id
 
-MOMENTS = 200
+_REWRITING = frozenset({"correct", "delete", "exclude", "readmit", "rename"})
 
 
 class Standings:
-    """A correction counts as if its outcome had been the first, so it needs a new `Standings` and a replay.
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self._feed: _Feed | None = None
 
-    Everything runs uncompiled. The server then never waits for numba, and it and a verifier get the same bits.
-    """
+    @property
+    def tournament(self) -> Tournament:
+        """As of the ledger's last entry."""
+        feed, self._feed = self._feed, None  # a failure part of the way through leaves nothing to trust
+        if feed is None or not feed.catch_up():
+            feed = _Feed(self.ledger)
+            feed.catch_up()
+        self._feed = feed
+        return feed.tournament
 
-    def __init__(self, scoring: Fields, corrected: Mapping[str, Outcome]) -> None:
-        self.tournament = Tournament(**scoring)
-        self._corrected = corrected
-        self._placeholders: dict[str, Any] = {}
-        self._resolved, self._stride = 0, 1
-        self._moments: list[tuple[int, Floats]] = []
-        self._columns: dict[str, int] = {}
-
-    def feed(self, entries: Iterable[Entry]) -> None:
-        with compiling(False):
-            for entry in entries:
-                self._apply(entry)
-
-    def weight_history(self, forecasters: list[str]) -> tuple[Ints, Floats]:
-        """The questions resolved so far at some moments, and these forecasters' shares then."""
-        moments = [moment for moment in [(0, np.ones(0)), *self._moments] if moment[0] < self._resolved]
-        moments.append((self._resolved, self._weights()))
-        weights = np.ones((len(moments), len(self._columns)))
-        for row, (_, known) in zip(weights, moments, strict=True):
-            row[: len(known)] = known
-        shares = weights[:, [self._columns[name] for name in forecasters]] / max(len(self.tournament.weights), 1)
-        return np.array([resolved for resolved, _ in moments]), shares
-
-    def _apply(self, entry: Entry) -> None:
-        body, time, tournament = entry.body, entry.time, self.tournament
-        match entry.kind:
-            case "forecast":
-                self._columns.setdefault(body["forecaster"], len(self._columns))
-                # A stake depends on who forecast and when, never on what they said, so any value will do.
-                said = entry.revealed["probability"] if entry.revealed else self._placeholders[body["question"]]
-                tournament.forecast(body["question"], body["forecaster"], _as_float(said), time=time)
-            case "withdraw":
-                tournament.withdraw(body["question"], body["forecaster"], time=time)
-            case "question":
-                self._ask(body, time)
-            case "close":
-                tournament.close(*body["questions"], time=time)
-            case "resolve" | "annul":
-                self._settle(body["question"], self._corrected.get(body["question"], body.get("outcome")), time)
-
-    def _ask(self, body: Fields, time: int) -> None:
-        question, options = body["question"], body["options"]
-        self._placeholders[question] = [1 / len(options)] * len(options) if options else 0.5
-        self.tournament.ask(
-            question, options=options, title=body["title"], weight=body["weight"], opened_at=time,
-            scheduled_close_at=body["closes_at"], expected_at=body["expected_at"],
-        )  # fmt: skip
-
-    def _settle(self, question: str, outcome: Outcome, time: int) -> None:
-        if outcome is None:
-            self.tournament.annul(question, time=time)
-            return
-        self.tournament.resolve(question, outcome, time=time)
-        self._resolved += 1
-        if self._resolved % self._stride == 0:
-            self._moments.append((self._resolved, self._weights()))
-        if len(self._moments) == MOMENTS:
-            self._moments, self._stride = self._moments[1::2], 2 * self._stride
-
-    def _weights(self) -> Floats:
-        """In order of first forecast, with a mean of 1, which is also the weight of anyone yet to join."""
-        shares, weights = self.tournament.weights, np.ones(len(self._columns))
-        weights[[self._columns[name] for name in shares]] = [share * len(shares) for share in shares.values()]
-        return weights
+    def merits(self, decision: str) -> dict[str, float | None]:
+        """How good each action looks to the consensus."""
+        state, tournament = self.ledger.state, self.tournament
+        asked = state.decisions[decision]
+        return {
+            action: merit(state.questions[branch].kind, asked.better, tournament.consensus(branch))
+            for action, branch in asked.branches.items()
+        }
 
 
-def _as_float(probability: Any) -> Any:
-    return float(probability) if isinstance(probability, int) else probability
+@dataclass
+class _Instant:
+    """What happened in one microsecond, in the order in which it takes effect."""
+
+    asked: list[LedgerQuestion] = field(default_factory=list)
+    closed: list[LedgerQuestion] = field(default_factory=list)
+    settled: list[LedgerQuestion] = field(default_factory=list)
+
+
+class _Feed:
+    """Tells a `Tournament` the story as the ledger now has it: as if every mend had been right from the start."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._state, self._log, self._times = ledger.state, ledger.forecasts, ledger.times
+        self.tournament = Tournament(**ledger.state.scoring)
+        self._time, self._length = -1, 0
+        self._asked = self._rows = 0
+        self._changes = len(ledger.state.changes)
+        self._unsettled: dict[int, LedgerQuestion] = {}
+        self._standing: dict[int, set[int]] = {}
+        """For each open question's number, the ids of those who have a forecast on it."""
+
+    def catch_up(self) -> bool:
+        """Returns False, having done nothing, if the new entries change what has been told already."""
+        state = self._state
+        if self._length == state.length:
+            return True
+        # An instant's events take effect together, so one that has been told cannot be added to.
+        if self._length and self._times[self._length] == self._time:
+            return False
+        if any(map(_rewrites_the_past, state.changes[self._changes :])):
+            return False
+        for time, instant in sorted(self._new_instants().items()):
+            self._forecasts_until(time - 1)
+            self._ask(instant.asked)
+            self._forecasts_until(time)
+            self._close(instant.closed, time)
+            self._settle(instant.settled, time)
+        self._forecasts_until(state.time)
+        self._time, self._length, self._changes = state.time, state.length, len(state.changes)
+        return True
+
+    def _new_instants(self) -> dict[int, _Instant]:
+        state, instants = self._state, defaultdict[int, _Instant](_Instant)
+        for number in range(self._asked, state.asked):
+            if question := state.questions.get(question_id(state.id, number)):
+                self._unsettled[number] = question
+                instants[question.opened_at].asked.append(question)
+        self._asked = state.asked
+        for question in self._unsettled.values():
+            if question.closed_at is not None and question.closed_at > self._time:
+                instants[question.closed_at].closed.append(question)
+            if question.settled_at is not None:
+                instants[question.settled_at].settled.append(question)
+        return instants
+
+    def _ask(self, questions: list[LedgerQuestion]) -> None:
+        for question in questions:
+            self._standing[question.number] = set()
+            self.tournament.ask(
+                question.id, options=question.kind.options, weight=question.weight,
+                opened_at=question.opened_at, scheduled_close_at=question.closes_at,
+            )  # fmt: skip
+
+    def _forecasts_until(self, time: int) -> None:
+        log, first = self._log, self._rows
+        self._rows = bisect_right(log.times, time, first)
+        for row in range(first, self._rows):
+            question, member = self._unsettled[log.questions[row]], self._state.roster[log.forecasters[row] - 1]
+            standing, values = self._standing[question.number], log.values[log.cells[row] : log.cells[row + 1]]
+            if member.excluded is not None:
+                continue
+            if not math.isnan(values[0]):
+                standing.add(member.id)
+                forecast = question.kind.plain_forecast(values)
+                self.tournament.forecast(question.id, member.name, forecast, time=log.times[row])
+            elif member.id in standing:
+                standing.remove(member.id)
+                self.tournament.withdraw(question.id, member.name, time=log.times[row])
+
+    def _close(self, questions: list[LedgerQuestion], time: int) -> None:
+        for question in questions:
+            del self._standing[question.number]
+        if questions:
+            self.tournament.close(*(question.id for question in questions), time=time)
+
+    def _settle(self, questions: list[LedgerQuestion], time: int) -> None:
+        state, annulled = self._state, {one.id for one in questions if one.outcome is None}
+        for name in dict.fromkeys(one.decision for one in questions if one.decision is not None):
+            decision = state.decisions[name]
+            passed_over = annulled & set(decision.branches.values())
+            if decision.decided and passed_over - {taken := decision.branches[decision.decided["action"]]}:
+                self.tournament.decide(taken, chances=chances_of(state, name), time=time)
+                annulled -= passed_over - {taken}
+        if annulled:
+            self.tournament.annul(*sorted(annulled), time=time)
+        if resolved := [one for one in questions if one.outcome is not None]:
+            published = {one.id: one.published for one in resolved} if state.drift else None
+            self.tournament.resolve({one.id: one.outcome for one in resolved}, time=time, published=published)
+        for question in questions:
+            del self._unsettled[question.number]
+
+
+def _rewrites_the_past(change: Change) -> bool:
+    return change.kind in _REWRITING or (change.kind == "edit" and "closes_at" in change.body)

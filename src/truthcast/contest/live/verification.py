@@ -1,20 +1,26 @@
 """Check an exported ledger from end to end, with no server."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
-from truthcast import __version__
-from truthcast.contest.live.payouts import payouts_of, prize_document
+from truthcast._runtime.wording import counted
+from truthcast.contest.live.payouts import cents_paid, prize_document, prize_of
 from truthcast.contest.live.receipts import Receipt, check_receipts
-from truthcast.contest.live.replay import replay
+from truthcast.contest.live.scoring import noted_panel, result_of
+from truthcast.contest.live.standings import Standings
 from truthcast.contest.result import Result
 from truthcast.errors import InputError
-from truthcast.ledger.entries import LedgerError, timestamp
-from truthcast.ledger.reading import Ledger, Progress, read_ledger
+from truthcast.ledger.changes import change_document, sentence
+from truthcast.ledger.contents import Ledger
+from truthcast.ledger.entries import Entry, LedgerError, timestamp
+from truthcast.ledger.reading import Progress, read_ledger
 from truthcast.ledger.state import State
+from truthcast.questions.panel import Panel
+from truthcast.questions.times import microseconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +49,12 @@ class Verified:
             "head": state.head,
             "time": timestamp(state.time),
             "receipts": self.receipts,
-            "scoring": state.rules["scoring"],
+            "version": state.version,
+            "scoring": state.scoring,
             "leaderboard": self.result.leaderboard.to_dicts(),
             "payouts": prize.pop("payouts"),
             "prize": prize,
+            "changes": [change_document(state, change) for change in state.changes],
             "notes": list(self.notes),
         }
 
@@ -54,7 +62,7 @@ class Verified:
 def verify(
     ledger: str | PathLike[str], receipts: Iterable[Receipt] | Receipt = (), *, progress: Progress | None = None
 ) -> Verified:
-    """Check the chain, the rules, the seals and any receipts, and recompute the weights and the payouts.
+    """Check the chain, the rules, the seals and any receipts, and recompute the draws, standings and payouts.
 
     Args:
         ledger: The path of an export.
@@ -65,22 +73,48 @@ def verify(
         LedgerError: If the ledger fails a check.
         InputError: If the ledger or a receipt cannot be read.
     """
-    read = read_ledger(ledger, progress)
+    audit = _Audit()
+    read = read_ledger(ledger, progress, audit.check)
     held = [receipts] if isinstance(receipts, str | PathLike | dict) else list(receipts)
-    count = check_receipts(read.entries, held)
-    _check_prize(read)
-    result = replay(read, read.state.rules["scoring"], progress)
-    return Verified(read.state, count, result, (*_caveats(read, count), *result.notes))
+    count, state, panel = check_receipts(audit.hashes, held), read.state, noted_panel(read)
+    _check_prize(state, panel)
+    result = result_of(panel, state.scoring, progress)
+    return Verified(state, count, result, (*_caveats(state, count), *result.notes))
 
 
-def _check_prize(ledger: Ledger) -> None:
-    entry = ledger.state.prize
+class _Audit:
+    """Sees each entry beside the ledger as it then stood."""
+
+    def __init__(self) -> None:
+        self.hashes: list[str] = []
+        self._standings: Standings | None = None
+
+    def check(self, ledger: Ledger, entry: Entry) -> None:
+        self.hashes.append(entry.hash)
+        if entry.kind == "decide" and "consensus" in entry.body:
+            self._standings = self._standings or Standings(ledger)
+            for action, found in self._standings.merits(entry.body["decision"]).items():
+                if not _agree(found, recorded := entry.body["consensus"][action]):
+                    raise LedgerError(f"it draws on a consensus of {recorded} for {action!r}, which should be {found}")
+
+
+def _agree(found: float | None, recorded: float | None) -> bool:
+    """The last digits of a consensus can differ between machines."""
+    if found is None or recorded is None:
+        return found is recorded
+    return math.isclose(found, recorded, rel_tol=1e-7, abs_tol=1e-12)
+
+
+def _check_prize(state: State, panel: Panel) -> None:
+    entry = state.prize
     if entry is None:
         return
+    as_of = microseconds(entry["as_of"]) if "as_of" in entry else None
     try:
-        owed = payouts_of(ledger, entry["seed"], entry["public_value"], entry["purse_cents"])
+        paid = prize_of(panel, state.rules, as_of, entry["purse_cents"], entry["seed"], entry["public_value"])
     except InputError as error:
         raise LedgerError(f"The ledger records a prize that cannot be paid: {error}") from error
+    owed = cents_paid(paid)
     for name in sorted(owed.keys() | entry["payouts"].keys()):
         if owed.get(name) != entry["payouts"].get(name):
             raise LedgerError(
@@ -88,20 +122,32 @@ def _check_prize(ledger: Ledger) -> None:
             )
 
 
-def _caveats(ledger: Ledger, receipts: int) -> list[str]:
-    state, notes = ledger.state, []
-    kinds = Counter(entry.kind for entry in ledger.entries)
+def _caveats(state: State, receipts: int) -> list[str]:
+    notes, kinds = [], Counter(change.kind for change in state.changes)
     if not receipts:
         notes.append("Without a receipt, a ledger that was cut short or rewritten whole would pass. Give --receipt.")
-    if kinds["correct"]:
-        notes.append(f"Corrections by the organiser: {kinds['correct']}, on {', '.join(list(state.corrected)[:10])}.")
-    if annulled := [question.id for question in state.questions.values() if question.status == "annulled"]:
-        notes.append(f"Annulled by the organiser: {len(annulled)}, such as {', '.join(annulled[:10])}.")
+    # Each of these can move money, so none is summed up or left out.
+    notes += [
+        f"Entry {change.n}, {', '.join(change.questions) or 'forecasters'}: {sentence(state, change)}"
+        for change in state.changes
+        if change.kind not in ("resolve", "close", "revoke", "reissue")
+    ]
+    if kinds["close"]:
+        notes.append(f"Closed by the organiser ahead of schedule: {counted(kinds['close'], 'time')}.")
     if kinds["revoke"] or kinds["reissue"]:
         notes.append(f"Tokens revoked by the organiser: {kinds['revoke']}. Reissued: {kinds['reissue']}.")
+    if state.rules.get("organiser_sees_consensus"):
+        notes.append("By the rules, the organiser could see each consensus before its question closed.")
+    if state.drift:
+        notes.append("Pay is corrected for drift. Check for yourself the published forecast in each resolve entry.")
+    if state.prize and "as_of" in state.prize:
+        notes.append(f"The prize counts only the questions that were scheduled to close by {state.prize['as_of']}.")
     if state.prize and state.prize["public_value"] is not None:
         source = state.rules["prize"]["public_source"]
         notes.append(f"Check for yourself that {state.prize['public_value']!r} is the value of: {source}")
-    if state.rules["software"] != __version__:
-        notes.append(f"The tournament began under truthcast {state.rules['software']}, and this is {__version__}.")
+    if state.rules["version"] == 1:
+        notes.append(
+            f"The tournament began under truthcast {state.rules['software']}. Its prize follows the rules that it "
+            "recorded. Scores and weights were never recorded, so these are by the present release's rules."
+        )
     return notes

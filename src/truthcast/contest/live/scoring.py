@@ -1,0 +1,57 @@
+"""`run` and `prize` on a ledger: they read its `Panel`, as they would any other."""
+
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+from truthcast._runtime.wording import counted
+from truthcast.contest.result import Result
+from truthcast.contest.run import run_panel
+from truthcast.engine.mechanism import Settings
+from truthcast.ledger.contents import Ledger
+from truthcast.ledger.panels import panel_of
+from truthcast.ledger.reading import Progress, read_ledger
+from truthcast.questions.panel import Panel
+
+
+def run_ledger(path: str | PathLike[str], given: dict[str, Any], progress: Progress | None = None) -> Result:
+    """Score by the ledger's own rules, except for the settings that are `given`."""
+    ledger = read_ledger(path, progress)
+    recorded = ledger.state.scoring
+    scoring = recorded | given
+    if scoring["learner"] != recorded["learner"] and "rate" not in given:
+        scoring["rate"] = None
+    official, used = vars(Settings()) | _with_named_rate(recorded), _with_named_rate(scoring)
+    changed = {name: value for name, value in used.items() if value != official[name]}
+    note = f"Scored by the ledger's rules: {_listed(recorded)}."
+    if changed:
+        note = f"These are not the tournament's standings: {_listed(changed)}, where its rules say {_listed(recorded)}."
+    result = result_of(noted_panel(ledger, scoring["timing"]), scoring, progress)
+    return replace(result, notes=(note, *result.notes))
+
+
+def ledger_panel(path: str | PathLike[str], timing: str) -> Panel:
+    panel = noted_panel(read_ledger(path), timing)
+    note = "Only the ledger's forecasts and outcomes are used here. `truthcast verify` applies its rules and prize."
+    return replace(panel, notes=(note, *panel.notes))
+
+
+def noted_panel(ledger: Ledger, timing: str = "auto") -> Panel:
+    """With notes on what the ledger holds and the panel does not."""
+    state, notes = ledger.state, []
+    panel = panel_of(ledger, None if timing == "auto" else timing == "average")
+    if sealed := len(state.sealed_questions()):
+        notes.append(f"Still sealed, so without a consensus: {counted(sealed, 'question')}.")
+    return replace(panel, notes=(*panel.notes, *notes))
+
+
+def result_of(panel: Panel, scoring: dict[str, Any], progress: Progress | None = None) -> Result:
+    return run_panel(panel, Settings(**{name: scoring[name] for name in scoring if name != "timing"}), progress)
+
+
+def _with_named_rate(scoring: dict[str, Any]) -> dict[str, Any]:
+    return scoring | {"rate": Settings(scoring["learner"], scoring["rate"]).named_rate}
+
+
+def _listed(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in settings.items() if value)

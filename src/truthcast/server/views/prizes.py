@@ -1,0 +1,91 @@
+"""The prize as it would be paid now. It is worked out once for each state of what it depends on."""
+
+from truthcast._runtime.wording import counted
+from truthcast.contest.live.payouts import last_close_counted, prize_of
+from truthcast.contest.paying.payouts import Prize
+from truthcast.ledger.admission.paying import CutOff, cut_off
+from truthcast.ledger.admission.rules import prize_terms
+from truthcast.ledger.entries import Fields, canonical, sha256, timestamp
+from truthcast.ledger.state import State
+from truthcast.prizes.money import Money, to_cents
+from truthcast.questions.times import microseconds
+from truthcast.server import bodies
+from truthcast.server.service import Call
+
+NOMINAL_PURSE_CENTS = 10**8
+"""Stands in for a purse that has not been announced, so that shares can be shown."""
+
+
+def purse_in_cents(state: State, purse: Money | None) -> int | None:
+    """The purse that is given, or else the one that was paid or announced."""
+    announced: int | None = (state.prize or state.rules["prize"])["purse_cents"]
+    return announced if purse is None else to_cents(bodies.bare_amount(purse), "The purse")
+
+
+def basis_of(state: State, cut: CutOff) -> str:
+    """Changes whenever the payouts could, and not with every forecast."""
+    questions = [state.asked, len(cut.counted), len(cut.waiting), cut.as_of is None]
+    return sha256(canonical([len(state.changes), questions, [member.id for member in state.competitors()]]))
+
+
+async def prize_now(call: Call, purse: Money | None = None) -> Prize | None:
+    """None while there is nothing to pay on. A lottery is drawn only once the tournament is finalised."""
+    return await _prize(call, _cut_off(call), purse_in_cents(call.state, purse))
+
+
+async def prize(call: Call, purse: Money | None = None) -> Fields:
+    state, cut = call.state, _cut_off(call)
+    method, cents = prize_terms(state.rules).method, purse_in_cents(state, None if state.prize else purse)
+    document = {
+        "method": method.name,
+        "description": method.description,
+        "lottery": method.lottery,
+        "purse": None if cents is None else cents / 100,
+        "finalised": state.prize is not None,
+        "as_of": None if cut.as_of is None else timestamp(cut.as_of),
+        "counted": len(cut.counted),
+        "waiting": [question.id for question in cut.waiting],
+        "left_out": [question.id for question in cut.left_out],
+        "basis": basis_of(state, cut),
+    }
+    notes = _notes(state, cut)
+    if (paid := await _prize(call, cut, cents)) is None:
+        return document | {"payouts": [], "notes": notes}
+    amounts = paid.cents if paid.cents and cents is not None else [None] * len(paid.shares)
+    payouts = [
+        {"forecaster": name, "amount": None if amount is None else amount / 100, "cents": amount, "share": share}
+        for name, amount, share in zip(paid.forecasters, amounts, paid.shares, strict=True)
+    ]
+    payouts.sort(key=lambda row: (-(row["cents"] or 0), -row["share"], row["forecaster"]))
+    return document | {"payouts": payouts, "notes": [*notes, *paid.notes]}
+
+
+def _cut_off(call: Call) -> CutOff:
+    state = call.state
+    if state.prize is None:
+        return cut_off(state, call.now)
+    return cut_off(state, microseconds(state.prize["as_of"]) if "as_of" in state.prize else None)
+
+
+async def _prize(call: Call, cut: CutOff, cents: int | None) -> Prize | None:
+    state = call.state
+    if not (cut.counted and state.competitors()):
+        return None
+    rules, as_of, final = state.rules, last_close_counted(cut), state.prize or {}
+    terms = NOMINAL_PURSE_CENTS if cents is None else cents, final.get("seed"), final.get("public_value")
+    scores = call.contest.scores
+    # Someone who tries other purses must not push the tournament's own out of the cache.
+    slot = "prize", cents == purse_in_cents(state, None)
+    return await scores.cached(
+        slot, (basis_of(state, cut), terms), lambda: scores.compute(lambda panel: prize_of(panel, rules, as_of, *terms))
+    )
+
+
+def _notes(state: State, cut: CutOff) -> list[str]:
+    notes = [f"{member.name} is excluded: {member.excluded}" for member in state.roster if member.excluded is not None]
+    if not cut.counted and (early := sum(question.outcome is not None for question in cut.left_out)):
+        notes.append(
+            f"Not counted yet, because the scheduled close has not come: {counted(early, 'question')} with an "
+            "outcome. Counting only those that end early would reward saying yes."
+        )
+    return notes

@@ -1,0 +1,79 @@
+"""The standings, each forecaster's record, and the report."""
+
+from collections.abc import Callable, Hashable
+from typing import TypeVar
+
+import polars as pl
+
+from truthcast.contest.live.scoring import result_of
+from truthcast.contest.live.standings import Standings
+from truthcast.contest.result import Result
+from truthcast.io.spreadsheet import to_csv
+from truthcast.ledger.entries import Fields
+from truthcast.ledger.refusals import Unknown
+from truthcast.ledger.state import State
+from truthcast.server import limits
+from truthcast.server.scorekeeper import in_thread
+from truthcast.server.service import Call
+from truthcast.server.views.prizes import prize
+
+T = TypeVar("T")
+RESULT_FILES = ("report.html", "leaderboard.csv", "questions.csv", "payouts.csv")
+
+
+async def leaderboard(call: Call) -> Fields:
+    def document(standings: Standings) -> Fields:
+        return {"leaderboard": standings.tournament.leaderboard.to_dicts(), "notes": standings.tournament.notes}
+
+    state, now = call.state, call.now
+    early = sum(one.closes_at > now and one.outcome is not None for one in state.questions.values())
+    excluded = [{"forecaster": one.name, "reason": one.excluded} for one in state.roster if one.excluded is not None]
+    return await call.contest.scores.read(document) | {"resolved_early": early, "excluded": excluded}
+
+
+async def result(call: Call) -> Result:
+    """What `run` gives for the ledger as anyone could export it now. It is one object until that changes."""
+    scores, scoring = call.contest.scores, call.state.scoring
+    return await scores.cached(
+        "result", _result_basis(call.state), lambda: scores.compute(lambda panel: result_of(panel, scoring))
+    )
+
+
+async def computed(call: Call, function: Callable[[Result], T]) -> T:
+    """`function(result)`, worked out away from the event loop, once for each result. Do not pass a lambda."""
+    found = await result(call)
+    return await call.contest.scores.cached(function, found, lambda: in_thread(lambda: function(found)))
+
+
+async def record(call: Call, name: str) -> Fields:
+    raise NotImplementedError
+
+
+async def results_file(call: Call, name: str) -> tuple[bytes, str]:
+    """One of RESULT_FILES, and its media type."""
+    if name not in RESULT_FILES:
+        raise Unknown(f"There is no such file. Choose from: {', '.join(RESULT_FILES)}.")
+    call.charge(limits.EXPORT_COST)
+    if name == "payouts.csv":
+        columns = {"forecaster": pl.String, "amount": pl.Float64, "cents": pl.Int64, "share": pl.Float64}
+        table = pl.DataFrame((await prize(call))["payouts"], columns)
+        return to_csv(table.with_columns(pl.col("amount").round(2).cast(pl.String).cast(pl.Decimal(18, 2)))), "text/csv"
+    found, title = await result(call), call.state.rules["name"]
+
+    def make() -> bytes:
+        from truthcast.report.publishing import (
+            Report,  # matplotlib would double the time that the server takes to start
+        )
+
+        report = Report(found, title)
+        return report.html.encode(errors="replace") if name == "report.html" else to_csv(report.tables[name[:-4]])
+
+    content = await call.contest.scores.cached(name, found, lambda: in_thread(make))
+    return content, "text/html" if name == "report.html" else "text/csv"
+
+
+def _result_basis(state: State) -> Hashable:
+    """While forecasts are sealed, a new one changes the result only by bringing in a new forecaster."""
+    questions = state.asked, len(state.open), state.prize is None
+    shown = 0 if state.rules["sealed"] or not state.open else state.length
+    return len(state.changes), questions, shown, tuple(member.id for member in state.competitors())
