@@ -1,10 +1,9 @@
 """A consensus as a submission to the hub that its forecasts came from: one file for each round."""
 
 import io
-from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -36,38 +35,32 @@ def hub_submission(panel: Panel, consensus: Floats, model_id: str = MODEL_ID) ->
     hub = panel.source
     if not isinstance(hub, Hub) or not hub.config.tasks or hub.round_id is None:
         return Submission({}, [])
-    cells, numbers = offsets(panel.widths), {name: number for number, name in enumerate(panel.questions)}
-    outputs: dict[str, list[Any]] = defaultdict(list)
-    lacking: Counter[str] = Counter()
-    for name, form, task_number in hub.questions.filter("_listed").select("_question", "_form", "_task").rows():
-        if name not in numbers or np.isnan(values := consensus[cells[numbers[name]] : cells[numbers[name] + 1]]).any():
-            continue
-        task, kind = hub.config.tasks[task_number], panel.kinds[numbers[name]]
-        own = {output_type: output for output_type, output in task.outputs.items() if FORMS.get(output_type) == form}
-        for output_type in _worth_writing(own, kind):
-            if (given := _output(output_type, own[output_type], kind, hub.ids.get(name, ()), values)) is None:
-                lacking[output_type] += 1
-                continue
-            for column, entry in zip(
-                ("_question", "output_type", "output_type_id", "value"), (name, output_type, *given), strict=True
-            ):
-                outputs[column].append(entry)
+    outputs = _outputs(hub, panel, consensus)
+    lacking = outputs.filter(pl.col("value").is_null())["output_type"].value_counts().sort("output_type")
     notes = [
-        f"The submission lacks {kind} output on {counted(count, 'question')}, where the models did not give "
+        f"The submission lacks {output_type} output on {counted(count, 'question')}, where the models did not give "
         "all that the hub requires."
-        for kind, count in lacking.items()
+        for output_type, count in lacking.rows()
     ]
-    if not outputs:
-        return Submission({}, notes)
-    schema = {
-        "_question": pl.String,
-        "output_type": pl.String,
-        "output_type_id": pl.List(pl.String),
-        "value": pl.List(pl.Float64),
-    }
-    rows = hub.questions.join(pl.DataFrame(outputs, schema), on="_question", maintain_order="left_right")
-    notes += _incomplete_rounds(rows, hub)
-    return Submission(_files(rows, hub, model_id), notes)
+    rows = hub.questions.join(outputs.drop_nulls("value"), on="_question", maintain_order="left_right")
+    return Submission(_files(rows, hub, model_id), notes + _incomplete_rounds(rows, hub))
+
+
+def _outputs(hub: Hub, panel: Panel, consensus: Floats) -> pl.DataFrame:
+    """A row for each question and output type, with lists of its ids and values, or null if it cannot be given."""
+    cells, numbers = offsets(panel.widths), {name: number for number, name in enumerate(panel.questions)}
+    rows = []
+    for name, form, task in hub.questions.filter("_listed").select("_question", "_form", "_task").rows():
+        number = numbers.get(name)
+        if number is None or np.isnan(values := consensus[cells[number] : cells[number + 1]]).any():
+            continue
+        kind, accepted = panel.kinds[number], hub.config.tasks[task].outputs
+        own = {output_type: output for output_type, output in accepted.items() if FORMS.get(output_type) == form}
+        for output_type in _worth_writing(own, kind):
+            given = _output(output_type, own[output_type], kind, hub.ids.get(name, ()), values)
+            rows.append((name, output_type, *(given or (None, None))))
+    lists = {"output_type_id": pl.List(pl.String), "value": pl.List(pl.Float64)}
+    return pl.DataFrame(rows, {"_question": pl.String, "output_type": pl.String, **lists}, orient="row")
 
 
 def _worth_writing(outputs: Mapping[str, OutputType], kind: Kind) -> list[str]:

@@ -121,7 +121,7 @@ def _dated(questions: pl.DataFrame, ids: Sequence[str], config: HubConfig) -> pl
         own = pl.col("_task").fill_null(0) == number
         if isinstance(task.due, date):
             deadlines.append(pl.when(own).then(pl.lit(task.due)))
-        elif task.due is not None and task.due_from in ids:
+        elif task.due is not None and task.due_from and task.due_from in ids:
             deadlines.append(pl.when(own).then(as_date(pl.col(task.due_from)) + pl.duration(days=task.due)))
         units = {TIME_UNITS.get(target.get("time_unit", "")) for target in task.targets}
         if "horizon" in ids and len(units) == 1 and (unit := units.pop()):

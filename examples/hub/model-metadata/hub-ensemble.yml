@@ -1,0 +1,3 @@
+team_abbr: hub
+model_abbr: ensemble
+ensemble_of_hub_models: true
