@@ -60,14 +60,14 @@ class CompoundPrize(PrizeMethod):
             opening += 1
         self.opening = opening / POINTS
         self._total = math.fsum(self.opening)
-        self._balances, self._gains = play(scores, self.opening, self.wagers)
+        self.balances, self._gains = play(scores, self.opening, self.wagers)
 
     @cached_property
     def tickets(self) -> list[int]:
-        return np.rint(self._balances / self._total * POINTS).astype(np.int64).tolist()
+        return np.rint(self.balances / self._total * POINTS).astype(np.int64).tolist()
 
     def notes(self) -> list[str]:
-        leader = int(self._balances.argmax())
+        leader = int(self.balances.argmax())
         share = self.shares[leader]
         if share < max(LOPSIDED, 1.5 * self.opening[leader] / self._total):
             return []
