@@ -14,9 +14,9 @@ from truthcast.studies.plan.contests import (
     PER_DEVIATION,
     QUANTILES,
     RULES,
-    Draws,
-    Tables,
-    Totals,
+    SimulatedContests,
+    LossTables,
+    LossTotals,
     draw_contests,
     tables_for,
 )
@@ -26,7 +26,7 @@ from truthcast.studies.plan.shares import LINEAR, batches, figures_of, worked_ou
 CROWD, RATES, REPEATS = Crowd(forecasters=100, questions=300), (0.1, 0.25, 1.0), 2000
 
 
-def totals_in_numpy(tables: Tables, draws: Draws) -> Totals:
+def totals_in_numpy(tables: LossTables, draws: SimulatedContests) -> LossTotals:
     """The quickest way found: the same look-ups, a contest at a time to stay in the cache, summed by BLAS."""
     flat, ones = tables.unequals.reshape(-1, len(RULES)), np.ones(CROWD.scored)
     noises, firsts = tables.noises[tables.levels, None], 2 * BINS * tables.levels[:, None]
@@ -46,7 +46,7 @@ def totals_in_numpy(tables: Tables, draws: Draws) -> Totals:
         errors = tables.quantiles.take(bits & (QUANTILES - 1))
         equals.append(ones @ tables.equals.take(rows(contest, errors, tables.noise), axis=0))
         unequals.append(ones @ flat.take(rows(contest, errors, noises) + firsts, axis=0))
-    return Totals(np.reshape(equals, (-1, CROWD.forecasters, len(RULES), len(FACTORS))), np.array(unequals))
+    return LossTotals(np.reshape(equals, (-1, CROWD.forecasters, len(RULES), len(FACTORS))), np.array(unequals))
 
 
 def plan_in_numpy() -> np.ndarray:

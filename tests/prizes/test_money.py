@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from truthcast import InputError
-from truthcast.prizes.squared import above_floor, squared_tickets
 from truthcast.prizes.money import apportion, to_cents
+from truthcast.prizes.squared import above_floor, squared_tickets
 
 TICKETS = st.lists(st.integers(0, 12) | st.integers(0, 10**20), min_size=1, max_size=12).filter(any)
 

@@ -10,7 +10,7 @@ from truthcast.cli.terminal import JsonFlag, note, print_json, print_table, prog
 from truthcast.errors import InputError
 
 if TYPE_CHECKING:
-    from truthcast.studies.plan.advice import Estimate, Option, Plan
+    from truthcast.studies.plan.advice import Plan, PlanFigure, PlanOption
 
 CHART_FORMATS = ("png", "svg", "pdf")
 
@@ -23,6 +23,7 @@ def plan(
     forecasters: int | None = None,
     questions: int | None = None,
     tolerance: float = 0.05,
+    max_gain: float = 0.01,
     correlated: bool = False,
     rate: tuple[float, ...] = (0.25, 1.0),
     answered: float | None = None,
@@ -47,8 +48,11 @@ def plan(
         How many will resolve.
     tolerance
         How far from their belief it may pay a forecaster to report, as a probability.
+    max_gain
+        How much the best lie may add to a forecaster's expected pay, under a method whose bound is not within the
+        tolerance. 0.01 is 1%.
     correlated
-        The questions are related, so recommend only a method that is truthful even then.
+        The questions are related and not grouped, so recommend only a method that is truthful even then.
     rate
         A rate of softmax to show, besides the steepest that the tolerance allows. May be repeated.
     answered
@@ -71,8 +75,9 @@ def plan(
     with progress_bar("Simulating") as progress:
         result = planner.plan(
             forecasts, outcomes, forecasters=forecasters, questions=questions, answered=answered, spread=spread,
-            noise=noise, skill_spread=skill_spread, tolerance=tolerance, correlated=correlated, rates=rate,
-            repeats=repeats, seed=seed, workers=workers, scheduler=scheduler, layout=layout, progress=progress,
+            noise=noise, skill_spread=skill_spread, tolerance=tolerance, max_gain=max_gain, correlated=correlated,
+            rates=rate, repeats=repeats, seed=seed, workers=workers, scheduler=scheduler, layout=layout,
+            progress=progress,
         )  # fmt: skip
     for text in result.notes:
         note(text)
@@ -98,12 +103,11 @@ def _print_plan(result: "Plan") -> None:
     columns = ["Method", "Bound", "Best lie", "Gain from it", "Best wins", "Reward for skill"]
     title = f"{crowd.forecasters:,} forecasters, {crowd.questions:,} questions"
     print_table(title, columns, map(_row, result.options), left=["Method"])
-    usual = map(result.option, ("top", "squared"))
-    lying = (f"{option.shares[option.factor].value:.2%} under {option.label}" for option in usual)
-    say("Bound: how far a best report can be from the belief. Best lie: the factor on one's log-odds that pays most.")
+    say("Bound: how far a best report can be from the belief, where that is proved.")
+    say("Best lie: the factor on one's log-odds that pays most, and what it adds to one's expected pay.")
     say("Best wins: the best forecaster's chance of the purse, or their expected share of it.")
-    say("Gain and reward (to the best quarter) are on top of an equal share. ± is the simulation's 95% interval.")
-    say(f"An equal share is {1 / crowd.forecasters:.2%}. The best lie makes it {' and '.join(lying)}.")
+    say("Reward for skill: what the best quarter can expect on top of an equal share.")
+    say(f"An equal share is {1 / crowd.forecasters:.2%}. ± is the simulation's 95% interval.")
     say(
         f"Model{', fitted' if result.fit else ''}: spread {crowd.spread:g}, noise {crowd.noise:g}, skill spread "
         f"{crowd.skill_spread:g}, {crowd.answered:.0%} answered. Contests simulated: {result.repeats:,}."
@@ -112,13 +116,13 @@ def _print_plan(result: "Plan") -> None:
     say(result.advice)
 
 
-def _row(option: "Option") -> list[str]:
+def _row(option: "PlanOption") -> list[str]:
     bound = "none" if option.bound == 1 else f"{option.bound:.3f}" if option.bound else "0"
     lie = ["none found", "0"] if option.factor == 1 else [f"×{option.factor:g}", _percent(option.gain, "+.1%")]
     return [option.label, bound, *lie, _percent(option.best_wins, ".2%"), _percent(option.reward, "+.1%")]
 
 
-def _percent(estimate: "Estimate", spec: str) -> str:
+def _percent(estimate: "PlanFigure", spec: str) -> str:
     margin = max(estimate.high - estimate.value, estimate.value - estimate.low)
     places = spec.lstrip("+")
     rounded_up = max(margin, 10 ** -(int(places[1]) + 2))

@@ -23,8 +23,10 @@ from truthcast.questions.panel import NO_CODE, Panel
 from truthcast.scoring.exact import POINTS
 from truthcast.scoring.guarantees import Guarantee
 
-LOPSIDED = 0.8
+LOPSIDED = 0.75
 """The share of the purse from which a note says that one forecaster took nearly all."""
+UNOPPOSED = 0.05
+"""The share of the purse from which a note says that someone got it by answering alone."""
 
 
 def usual_rate(total_weight: float) -> float:
@@ -60,13 +62,28 @@ class CompoundPrize(PrizeMethod):
             opening += 1
         self.opening = opening / POINTS
         self._total = math.fsum(self.opening)
-        self.balances, self._gains = play(scores, self.opening, self.wagers)
+        self.balances, self.gains = play(scores, self.opening, self.wagers)
 
     @cached_property
     def tickets(self) -> list[int]:
         return np.rint(self.balances / self._total * POINTS).astype(np.int64).tolist()
 
     def notes(self) -> list[str]:
+        return [*self._unopposed(), *self._lopsided()]
+
+    def _unopposed(self) -> list[str]:
+        sizes = self.scores.panel.sizes
+        if len(self.opening) < 2 or not (self.scores.worth[sizes == 1]).any():
+            return []
+        alone = self.scores.added_up(self._credits * np.repeat(sizes == 1, sizes)) / POINTS / self._total
+        if alone.max() < UNOPPOSED:
+            return []
+        return [
+            f"{quoted(self.scores.names[alone.argmax()])} opens with {alone.max():.0%} of the purse for questions that "
+            "nobody else answered. If those were not open to everyone, give them a weight of 0 or leave them out."
+        ]
+
+    def _lopsided(self) -> list[str]:
         leader = int(self.balances.argmax())
         share = self.shares[leader]
         if share < max(LOPSIDED, 1.5 * self.opening[leader] / self._total):
@@ -90,7 +107,7 @@ class CompoundPrize(PrizeMethod):
 
     def breakdown_columns(self, purse: float) -> dict[str, Floats]:
         money = purse / self._total
-        return {"opening": self._credits / POINTS * money, "amount": self._gains * money}
+        return {"opening": self._credits / POINTS * money, "amount": self.gains * money}
 
     def explanation(self, payout: Payout, purse: float, draws: Sequence[Draw]) -> str:
         opening = self.opening[payout.place] / self._total * purse

@@ -8,6 +8,8 @@ from truthcast.prizes.scores import Scores
 from truthcast.questions.panel import History
 from truthcast.scoring.over_time import CLOSING_SHARE
 
+QUALIFYING = 0.1
+
 
 def opening_points(scores: Scores) -> Ints:
     """For each of the panel's forecasts, the question's weight in points, times the forecast's exposure."""
@@ -22,12 +24,21 @@ def _exposures(history: History, starts: Ints) -> Floats:
     """The part of a full stake that each forecaster put at risk.
 
     A forecast that stood at an early close is taken to stand until the scheduled one, so that how a question
-    resolved does not change what its forecasters open with.
+    resolved does not change what its forecasters open with. But that time carries no risk, and anyone could claim it
+    by forecasting between the news and the close. So it is given in full only to those who stood for `QUALIFYING` of
+    the time that the question was open, and to others in proportion.
     """
     stood, stands = np.zeros((2, starts[-1]), np.int64)
     _ADD_UP_STANDING.sized(len(history.times) // 2)(history, starts, stood, stands)
-    windows = np.repeat(history.scheduled - history.opened, np.diff(starts))
-    exposures: Floats = (1 - CLOSING_SHARE) * (stood / windows) + CLOSING_SHARE * stands
+    ended = np.maximum(history.ended, history.opened)
+    was_open, cut_short = (
+        np.repeat(span, np.diff(starts)) for span in (ended - history.opened, history.scheduled - ended)
+    )
+    after_close = stands * cut_short
+    at_risk = stood - after_close
+    earned = np.divide(at_risk, QUALIFYING * was_open, out=np.ones(len(stood)), where=at_risk < QUALIFYING * was_open)
+    coverage = (at_risk + after_close * earned) / (was_open + cut_short)
+    exposures: Floats = (1 - CLOSING_SHARE) * coverage + CLOSING_SHARE * stands
     return exposures
 
 

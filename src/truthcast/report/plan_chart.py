@@ -7,7 +7,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from truthcast.report.style import BLUE, FAINT, GREEN, INK, MUTED, ORANGE, PURPLE, SKY, chart_style
-from truthcast.studies.plan.advice import Estimate, Option, Plan
+from truthcast.studies.plan.advice import Plan, PlanFigure, PlanOption
 
 
 def plan_chart(plan: Plan) -> Figure:
@@ -23,20 +23,20 @@ def plan_chart(plan: Plan) -> Figure:
         _bars(gain, plan, [option.gain for option in options], "+.1%")
         _bars(wins, plan, [option.best_wins for option in options], ".2%")
         _bars(reward, plan, [option.reward for option in options], "+.1%")
-        gain.set(title="Best gain from exaggerating", xlabel="over an equal share")
+        gain.set(title="Gain from the best lie", xlabel="on the liar's expected pay")
         wins.set(title="The best forecaster wins", xlabel="chance or share; dotted is equal")
         reward.set(title="Reward for skill", xlabel="best quarter, over an equal share")
         gain.set_yticks(range(len(options)), [option.label for option in options])
         gain.invert_yaxis()
         wins.axvline(1 / crowd.forecasters, color=INK, linewidth=0.8, linestyle=":")
-        kinds = {BLUE: "recommended", SKY: f"distortion at most {plan.tolerance:g}", FAINT: "no such promise"}
+        kinds = {BLUE: "recommended", SKY: "honest enough", FAINT: "lying may pay too well"}
         keys = [Patch(color=colour, label=label) for colour, label in kinds.items()]
         upper.legend(handles=keys, loc="outside upper center", ncols=len(keys))
         _curves(lower.subplots(), plan)
     return figure
 
 
-def _bars(axes: Axes, plan: Plan, estimates: list[Estimate], spec: str) -> None:
+def _bars(axes: Axes, plan: Plan, estimates: list[PlanFigure], spec: str) -> None:
     value, low, high = np.array([(each.value, each.low, each.high) for each in estimates]).T
     colours = [BLUE if option is plan.recommended else SKY if option.tolerated else FAINT for option in plan.options]
     axes.barh(range(len(value)), value, 0.65, color=colours)
@@ -50,9 +50,11 @@ def _bars(axes: Axes, plan: Plan, estimates: list[Estimate], spec: str) -> None:
 
 
 def _curves(axes: Axes, plan: Plan) -> None:
-    softmaxes = [option for option in plan.options if option.rate is not None]
-    colours = {"top": ORANGE, "squared": PURPLE, "wager": INK}
-    colours |= {option.label: GREEN for option in softmaxes[-1:]} | {plan.recommended.label: BLUE}
+    """The recommended method, beside the flattest and the three that pay most for a lie."""
+    tempting = sorted(plan.options, key=lambda option: -option.gain.value)[:3]
+    colours = {option.label: colour for option, colour in zip(tempting, (ORANGE, PURPLE, GREEN), strict=True)}
+    colours[min(plan.options, key=lambda option: abs(option.reward.value)).label] = INK
+    colours[plan.recommended.label] = BLUE
     for option in reversed(plan.options):
         if option.label in colours:
             _curve(axes, option, colours[option.label])
@@ -66,7 +68,7 @@ def _curves(axes: Axes, plan: Plan) -> None:
     axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
 
 
-def _curve(axes: Axes, option: Option, colour: str) -> None:
+def _curve(axes: Axes, option: PlanOption, colour: str) -> None:
     value, low, high = np.array([(share.value, share.low, share.high) for share in option.shares.values()]).T
     axes.plot(list(option.shares), value, color=colour, marker="o", markersize=3.5, label=option.label)
     axes.fill_between(list(option.shares), low, high, color=colour, alpha=0.2, linewidth=0)

@@ -19,11 +19,13 @@ PER_DEVIATION = 51.2
 """Signals are rounded to this many steps in a standard deviation, so that losses can be looked up."""
 QUANTILES = 4096
 """Errors are drawn from this many equally likely values of the normal, which is far cheaper than drawing one."""
-BRIER, LOG = RULES = range(2)
+BRIER, LOG = 0, 1
+RULES = (BRIER, LOG)
+"""The places of the two rules along an axis of losses."""
 _RULES, _COLUMNS = len(RULES), len(RULES) * len(FACTORS)
 
 
-class Tables(NamedTuple):
+class LossTables(NamedTuple):
     """Losses by signal and outcome, in row `2 * bin + outcome`. Levels are the distinct noises."""
 
     equals: Floats
@@ -38,7 +40,7 @@ class Tables(NamedTuple):
     quantiles: Floats
 
 
-class Draws(NamedTuple):
+class SimulatedContests(NamedTuple):
     log_odds: Floats
     """Contests × questions, as are the outcomes."""
     outcomes: Bools
@@ -46,52 +48,65 @@ class Draws(NamedTuple):
     """Random bits that pick a quantile, contests × forecasters × questions."""
 
 
-class Totals(NamedTuple):
+class LossTotals(NamedTuple):
     equals: Floats
     """Contests × forecasters × rules × factors."""
     unequals: Floats
     """Contests × forecasters × rules."""
 
 
-def tables_for(crowd: Crowd) -> Tables:
-    signals = (np.arange(BINS) + 0.5 - BINS / 2) / PER_DEVIATION
+def tables_for(crowd: Crowd) -> LossTables:
     noises, levels = np.unique(crowd.noises(), return_inverse=True)
-    equals = _losses(stretched(crowd.beliefs(signals, crowd.noise)[:, None], FACTORS))
-    unequals = np.array([_losses(crowd.beliefs(signals, noise)[:, None]) for noise in noises])
+    equals, unequals = loss_table(crowd, crowd.noise, FACTORS), np.array([loss_table(crowd, noise) for noise in noises])
     quantiles = normal_quantiles(QUANTILES)
-    return Tables(equals, unequals, levels, noises, float(crowd.noise), float(crowd.spread), quantiles)
+    return LossTables(equals, unequals, levels, noises, float(crowd.noise), float(crowd.spread), quantiles)
 
 
-def _losses(reports: Floats) -> Floats:
-    """From bins × factors to rows × (rules × factors)."""
+def loss_table(crowd: Crowd, noise: float, factors: Floats | float = 1.0) -> Floats:
+    """Rows × (rules × factors), for a forecaster with this noise."""
+    signals = (np.arange(BINS) + 0.5 - BINS / 2) / PER_DEVIATION
+    reports = stretched(crowd.beliefs(signals, noise)[:, None], factors)
     held = reports.clip(LOWEST_CHANCE, HIGHEST_CHANCE)
     by_outcome = [np.hstack([Brier().binary(reports, y), UnboundedLog().binary(held, y)]) for y in (0.0, 1.0)]
     return np.stack(by_outcome, axis=1).reshape(2 * BINS, -1)
 
 
-def draw_contests(crowd: Crowd, contests: int, random: np.random.Generator) -> Draws:
+def draw_contests(crowd: Crowd, contests: int, random: np.random.Generator) -> SimulatedContests:
     log_odds = random.normal(0, crowd.spread, (contests, crowd.scored))
     outcomes = random.random(log_odds.shape) < chance_of(log_odds)
     count = log_odds.size * crowd.forecasters
     bits = random.bit_generator.random_raw(-(-count // 4)).view(np.uint16)[:count]
-    return Draws(log_odds, outcomes, bits.reshape(contests, crowd.forecasters, crowd.scored))
+    return SimulatedContests(log_odds, outcomes, bits.reshape(contests, crowd.forecasters, crowd.scored))
 
 
-def total_losses(tables: Tables, draws: Draws) -> Totals:
+def total_losses(tables: LossTables, draws: SimulatedContests) -> LossTotals:
     contests, forecasters, questions = draws.errors.shape
     equals, unequals = np.zeros((contests, forecasters, _COLUMNS)), np.zeros((contests, forecasters, len(RULES)))
     errors, rows = np.empty(questions), np.empty(questions, np.uint32)
     _ADD_UP.sized(2 * draws.errors.size)(tables, draws, errors, rows, equals, unequals)
-    return Totals(equals.reshape(contests, forecasters, len(RULES), len(FACTORS)), unequals)
+    return LossTotals(equals.reshape(contests, forecasters, len(RULES), len(FACTORS)), unequals)
 
 
 @kernel
-def _find_rows(draws: Draws, contest: int, errors: Floats, spread: float, noise: float, rows: Codes) -> None:
-    scale = PER_DEVIATION / np.sqrt(spread**2 + noise**2)
-    truths, outcomes = draws.log_odds[contest], draws.outcomes[contest]
+def steps_per_unit(spread: float, noise: Any) -> Any:
+    """What turns a signal in log-odds into a number of bins."""
+    return PER_DEVIATION / np.sqrt(spread**2 + noise**2)
+
+
+@kernel
+def row_of(signal: float, outcome: Any) -> Any:
+    """The row of a table of losses, for a signal that is measured in bins."""
+    place: Any = np.int32(signal + BINS / 2)
+    return 2 * min(max(place, 0), BINS - 1) + outcome
+
+
+@kernel
+def _find_rows(
+    draws: SimulatedContests, contest: int, errors: Floats, spread: float, noise: float, rows: Codes
+) -> None:
+    scale, truths, outcomes = steps_per_unit(spread, noise), draws.log_odds[contest], draws.outcomes[contest]
     for question in range(len(rows)):
-        signal: Any = np.int32((truths[question] + noise * errors[question]) * scale + BINS / 2)
-        rows[question] = 2 * min(max(signal, 0), BINS - 1) + outcomes[question]
+        rows[question] = row_of((truths[question] + noise * errors[question]) * scale, outcomes[question])
 
 
 @kernel
@@ -107,7 +122,9 @@ def _add_rows(table: Floats, rows: Codes, totals: Floats, columns: int) -> None:
             totals[column] += table[row, column]
 
 
-def _add_up(tables: Tables, draws: Draws, errors: Floats, rows: Codes, equals: Floats, unequals: Floats) -> None:
+def _add_up(
+    tables: LossTables, draws: SimulatedContests, errors: Floats, rows: Codes, equals: Floats, unequals: Floats
+) -> None:
     for who, level in enumerate(tables.levels):
         for contest in range(len(equals)):
             bits = draws.errors[contest, who]

@@ -10,7 +10,7 @@ import numpy as np
 from truthcast._runtime.arrays import Bools, Floats
 from truthcast.errors import InputError
 from truthcast.prizes.scores import question_worth
-from truthcast.questions.panel import Panel
+from truthcast.questions.panel import NO_CODE, Panel
 from truthcast.scoring.exact import POINTS, earnings
 from truthcast.scoring.rules import Brier
 from truthcast.studies.plan.crowd import MASSES, NODES, RANGES, Crowd, chance_of
@@ -40,11 +40,15 @@ class Fit(NamedTuple):
 
 
 def fit_crowd(panel: Panel) -> Fit:
-    counts = question_worth(panel) > 0
-    observed, forecasters, answers = _observe(panel, np.repeat(counts & (panel.sizes > 1), panel.sizes))
-    questions = int(np.count_nonzero(counts))
-    sized = Crowd(forecasters, questions, answers / forecasters / questions)
-    rivals = answers / np.count_nonzero(counts & (panel.sizes > 1)) - 1
+    """Losses on numbers are on another scale than the model's, so those questions add only to the contest's size."""
+    counts = (question_worth(panel) > 0) & (panel.outcomes >= 0)
+    contested = counts & (panel.sizes > 1) & ~panel.kinds.numeric
+    observed, forecasters, answers = _observe(panel, np.repeat(contested, panel.sizes))
+    answered = answers / forecasters / np.count_nonzero(counts & ~panel.kinds.numeric)
+    groups = np.full(len(counts), NO_CODE) if panel.groups is None else panel.groups
+    alone = groups == NO_CODE
+    questions = int(np.count_nonzero(counts & alone)) + len(np.unique(groups[counts & ~alone]))
+    sized, rivals = Crowd(forecasters, questions, float(answered)), answers / int(np.count_nonzero(contested)) - 1
     crowd = _closest(sized, observed, rivals)
     return Fit(crowd, observed, traits_of(crowd, rivals))
 
@@ -55,7 +59,8 @@ def _observe(panel: Panel, contested: Bools) -> tuple[Traits, int, int]:
     forecasters, answers = len(sizes), len(who)
     if not answers or answers < FEWEST_ANSWERS * forecasters:
         raise InputError(
-            "Too few resolved questions were answered by two or more forecasters to tell skill from luck. "
+            "Too few resolved questions that ask for chances were answered by two or more forecasters to tell skill "
+            "from luck. "
             "Give --forecasters and --questions in place of the files."
         )
     earned = earnings(replace(panel, history=None), Brier(), of_others=True, closing_share=0.0)

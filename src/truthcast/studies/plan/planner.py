@@ -10,7 +10,8 @@ from truthcast.contest.loading import load_panel
 from truthcast.errors import InputError, check_range
 from truthcast.prizes.methods import terms_of
 from truthcast.questions.panel import Panel
-from truthcast.studies.plan.advice import Plan, option_of
+from truthcast.studies.plan.advice import Plan, Tolerance, option_of
+from truthcast.studies.plan.compounding import compounded
 from truthcast.studies.plan.contests import PER_DEVIATION
 from truthcast.studies.plan.crowd import Crowd
 from truthcast.studies.plan.fitting import Fit, fit_crowd
@@ -39,6 +40,7 @@ def plan(
     noise: float | None = None,
     skill_spread: float | None = None,
     tolerance: float = 0.05,
+    max_gain: float = 0.01,
     correlated: bool = False,
     rates: Sequence[float] = (0.25, 1.0),
     repeats: int | None = None,
@@ -58,7 +60,9 @@ def plan(
         noise: That of the noise through which the middle forecaster sees them. By default 0.5.
         skill_spread: That of the logarithm of the noise, across forecasters. By default 0.5.
         tolerance: How far a best report may be from the belief, as a probability.
-        correlated: Whether the questions are related, which leaves only wager and elf with a guarantee.
+        max_gain: A method with no bound within the tolerance may still be recommended, if the best lie found stays
+            within it and adds no more than this part to the liar's expected pay.
+        correlated: Whether the questions are related and not grouped, which leaves only wager and elf with a guarantee.
         rates: Rates of softmax to show, besides the steepest that the tolerance allows.
         repeats: How many contests to simulate. By default, a few seconds' worth.
         seed: The result depends on it, and not on `workers` or `scheduler`.
@@ -70,6 +74,7 @@ def plan(
         InputError: For any bad input.
     """
     check_range("tolerance", tolerance, 0, 1)
+    check_range("largest gain", max_gain, 0, 1)
     check_range("seed", seed, 0, 2**63, whole=True)
     softmaxes = [terms_of("softmax", rate=rate) for rate in _rates(rates, tolerance)]
     panel = None if forecasts is None else load_panel(forecasts, outcomes, timing="final", layout=layout)
@@ -81,15 +86,19 @@ def plan(
     repeats = _usual_repeats(crowd) if repeats is None else repeats
     check_range("number of repeats", repeats, 2, MOST_BATCHES * batch_size(crowd), whole=True)
 
-    steep = [terms.rate for terms in softmaxes]
-    estimates = simulated(crowd, steep, repeats, seed, workers=workers, scheduler=scheduler, progress=progress)
-    methods = [*map(terms_of, LINEAR), *softmaxes, terms_of("top"), terms_of("squared")]
-    figures = zip(methods, [*(worked_out(crowd, name) for name in LINEAR), *estimates], strict=True)
-    options = tuple(option_of(terms, each, crowd, tolerance, correlated) for terms, each in figures)
+    where: dict[str, Any] = {"workers": workers, "scheduler": scheduler}
+    steep = [terms.rate for terms in softmaxes if terms.rate]
+    on_totals = simulated(crowd, steep, repeats, seed, progress=progress, **where)
+    figures = [
+        (terms_of("compound"), compounded(crowd, repeats, seed, **where)),
+        *((terms_of(method.name), worked_out(crowd, method)) for method in LINEAR),
+        *zip([*softmaxes, terms_of("top"), terms_of("squared")], on_totals, strict=True),
+    ]
+    options = tuple(option_of(*each, crowd, Tolerance(tolerance, max_gain, correlated)) for each in figures)
     notes = _notes(panel, fit) if panel and fit else ()
     if crowd.noise < 2 * crowd.spread / PER_DEVIATION:
         notes += ("The noise is so small beside the spread that rounding blurs the simulated figures.",)
-    return Plan(crowd, tolerance, correlated, repeats, seed, options, fit, notes)
+    return Plan(crowd, tolerance, max_gain, correlated, repeats, seed, options, fit, notes)
 
 
 def _rates(given: Sequence[float], tolerance: float) -> list[float]:
@@ -124,6 +133,6 @@ def _notes(panel: Panel, fit: Fit) -> tuple[str, ...]:
                 f"The model does not match the contest's {name.replace('_', ' ')} ({modelled:.3f} against "
                 f"{observed:.3f}), so take the simulated figures as rough. The bounds do not depend on the model."
             )
-    if panel.options:
-        notes.append("The model's questions are yes/no, and softmax's bound is not promised for multiple choice.")
+    if panel.options or panel.kinds.has_numbers:
+        notes.append("The model's questions are yes/no, and softmax's bound is not promised for other kinds.")
     return tuple(notes)

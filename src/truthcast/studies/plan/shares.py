@@ -12,27 +12,41 @@ import numpy as np
 
 from truthcast._runtime.arrays import Floats, Ints
 from truthcast._runtime.sweep import sweep
+from truthcast.prizes.base import PrizeMethod
+from truthcast.prizes.elf import ElfPrize
+from truthcast.prizes.i_elf import IElfPrize
+from truthcast.prizes.wager import WagerPrize
 from truthcast.scoring.intervals import mean_and_margin
-from truthcast.studies.plan.contests import BRIER, LOG, Totals, draw_contests, tables_for, total_losses
+from truthcast.studies.plan.contests import BRIER, LOG, LossTotals, draw_contests, tables_for, total_losses
 from truthcast.studies.plan.crowd import FACTORS, HONEST, Crowd
 from truthcast.studies.plan.deviations import softmax_shares, squared_shares, top_shares
 from truthcast.studies.plan.most_wins import chance_of_most_wins
 
 BEST, QUARTER = len(FACTORS), len(FACTORS) + 1
-LINEAR = ("wager", "elf", "i-elf")
+LINEAR = (WagerPrize, ElfPrize, IElfPrize)
 BATCH_FORECASTS, BATCH_FORECASTERS = 1_000_000, 8_000
 """A batch of contests holds about this many of one or the other, so that it stays in the processor's cache."""
 
 _tables_for = lru_cache(maxsize=1)(tables_for)
 
 
+class Lie(NamedTuple):
+    liar: str
+    factor: float
+    gain: float
+    """As a part of their honest pay, or of an equal share if that is more."""
+    margin: float
+
+
 class Figures(NamedTuple):
     means: Floats
     margins: Floats
     """Half-widths of the 95% intervals."""
+    other_lies: tuple[Lie, ...] = ()
+    """Those that were tried among unequals."""
 
 
-def worked_out(crowd: Crowd, method: str) -> Figures:
+def worked_out(crowd: Crowd, method: type[PrizeMethod]) -> Figures:
     """For the `LINEAR` methods. Questions are alike and independent, so only expected losses matter."""
     one_and_rest, honest = np.array([1, crowd.forecasters - 1]), crowd.expected_loss(crowd.noise)
     tried = (np.array([crowd.expected_loss(crowd.noise, factor), honest]) for factor in FACTORS)
@@ -45,11 +59,11 @@ def worked_out(crowd: Crowd, method: str) -> Figures:
     return Figures(means, np.zeros(len(means)))
 
 
-def _linear_shares(crowd: Crowd, method: str, losses: Floats, sizes: Ints) -> Floats:
+def _linear_shares(crowd: Crowd, method: type[PrizeMethod], losses: Floats, sizes: Ints) -> Floats:
     count = crowd.forecasters
-    advantage = (losses @ sizes / count - losses) * (1 if method == "wager" else count / (count - 1))
+    advantage = (losses @ sizes / count - losses) * (count / (count - 1) if method.lottery else 1)
     shares: Floats = (1 + advantage * crowd.scored / crowd.questions) / count
-    return chance_of_most_wins(shares, sizes, crowd.questions) if method == "i-elf" else shares
+    return chance_of_most_wins(shares, sizes, crowd.questions) if method is IElfPrize else shares
 
 
 def simulated(
@@ -88,7 +102,7 @@ def _simulate_batch(crowd: Crowd, rates: tuple[float, ...], seed: int, batch: tu
     return np.array([figures.sum(axis=1), (figures**2).sum(axis=1)])
 
 
-def figures_of(totals: Totals, rates: Sequence[float], leaders: int) -> Floats:
+def figures_of(totals: LossTotals, rates: Sequence[float], leaders: int) -> Floats:
     """Methods × contests × figures. Each of the equals takes a turn as the one who deviates."""
     methods: list[tuple[Callable[[Floats, Floats], Floats], int]]
     methods = [(partial(softmax_shares, rate=rate), BRIER) for rate in rates]
