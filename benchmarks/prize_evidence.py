@@ -2,7 +2,7 @@
 
     python benchmarks/prize_evidence.py [CONTESTS]
 
-It prints the two tables of docs/evidence/prizes.md. Contests come from the model of `plan`, with noise on a ladder of
+It prints the three tables of docs/evidence/prizes.md. Contests come from the model of `plan`, with noise on a ladder of
 even ratios, and every one is paid by the code that `prize` uses.
 """
 
@@ -216,6 +216,23 @@ def pay_for(play: Callable[[Moves, int], None], me: int, paid: list[int], count:
     return f"{np.mean(pays):.2f} ±{max(1.96 * np.std(pays) / math.sqrt(count), 0.01):.2f}"
 
 
+def gain_from_adapting(belief: float, rate: float) -> str:
+    """The most that any strategy adds, against a crowd at 0.5 with 50 questions to go and 2% to 90% of the purse.
+
+    It is solved backwards over a grid of shares, with the wager's formula for two players.
+    """
+    shares, reports = chance_of(np.linspace(-14, 14, 5601)), belief + np.linspace(-0.15, 0.15, 121)[:, None]
+    yes, no = (shares * (1 + rate * (1 - shares) * (0.25 - (reports - outcome) ** 2)) for outcome in (1, 0))
+
+    def by_report(value: np.ndarray) -> np.ndarray:
+        return belief * np.interp(yes, shares, value) + (1 - belief) * np.interp(no, shares, value)
+
+    best = honest = shares
+    for _ in range(50):
+        best, honest = by_report(best).max(axis=0), by_report(honest)[len(reports) // 2]
+    return f"{(best / honest - 1)[(shares > 0.02) & (shares < 0.9)].max():.2%}"
+
+
 def print_row(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
@@ -231,6 +248,11 @@ def main(count: int) -> None:
     for plays, friends in ((ALONE, []), (IN_PAIRS, [FRIEND])):
         for title, play in plays.items():
             print_row(title, *(pay_for(play, me, [me, *friends], count // 2) for me in PLAYERS.values()))
+    print()
+    print_row("Belief", "Rate 1", "Rate 0.5", "Rate 0.25")
+    print("|---" * 4 + "|")
+    for belief in (0.6, 0.7, 0.8):
+        print_row(f"{belief}", *(gain_from_adapting(belief, rate) for rate in (1, 0.5, 0.25)))
 
 
 if __name__ == "__main__":

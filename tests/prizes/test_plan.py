@@ -32,7 +32,7 @@ def test_doubling_log_odds_turns_5_percent_into_about_9_under_squared_and_11_und
         assert option.shares[1].value == pytest.approx(0.05)
         assert option.shares[2].value == pytest.approx(share, abs=0.004)
         assert option.factor == 2
-    for method in ("wager", "elf", "i-elf"):
+    for method in ("compound", "wager", "elf", "i-elf"):
         option = result.option(method)
         assert option.gain.value == 0
         assert all(share.value < 0.05 for factor, share in option.shares.items() if factor != 1)
@@ -103,16 +103,36 @@ def test_chances_of_most_wins_sum_to_one_at_every_size(entrants, lotteries):
 @pytest.mark.parametrize(
     ("settings", "method", "rate"),
     [
-        ({"tolerance": 0}, "i-elf", None),
-        ({"tolerance": 0.1}, "softmax", 0.2),
-        ({"tolerance": 0.1, "correlated": True}, "elf", None),
-        ({"tolerance": 1}, "squared", None),
+        ({"forecasters": 30, "questions": 15}, "compound", None),
+        ({"questions": 100}, "compound", None),
+        ({"tolerance": 0}, "wager", None),
+        ({"tolerance": 0, "forecasters": 3, "questions": 300}, "i-elf", None),
+        ({"tolerance": 0.1, "correlated": True}, "wager", None),
+        ({"tolerance": 1, "questions": 100}, "squared", None),
     ],
 )
 def test_the_recommendation_rewards_skill_most_within_the_tolerance(settings, method, rate):
-    best = truthcast.plan(**SMALL, **settings).recommended
+    best = truthcast.plan(**SMALL | settings).recommended
     assert (best.method, best.rate) == (method, rate)
-    assert best.bound <= settings["tolerance"]
+
+
+@pytest.mark.parametrize(("max_gain", "tolerated"), [(0.01, False), (0.05, True)])
+def test_a_method_past_the_tolerance_is_judged_by_the_gain_from_its_best_lie(max_gain, tolerated):
+    result = truthcast.plan(forecasters=20, questions=100, repeats=1000, max_gain=max_gain)
+    steep = result.option("softmax", 1)
+    assert steep.bound > result.tolerance
+    assert 0.01 < steep.gain.value < 0.05
+    assert steep.tolerated == tolerated
+    assert not result.option("top").tolerated
+
+
+def test_under_compound_only_one_who_expects_much_of_the_purse_gains_by_a_lie_and_little():
+    option = truthcast.plan(forecasters=4, questions=100, skill_spread=1.0, noise=1.0, repeats=20_000).option(
+        "compound"
+    )
+    assert all(share.high < 0.25 for factor, share in option.shares.items() if factor != 1)
+    assert (option.liar, option.factor < 1) == ("the best", True)
+    assert 0 < option.gain.value < 0.02
 
 
 def test_the_seed_decides_the_result_and_workers_do_not():
@@ -152,6 +172,7 @@ def test_a_contest_that_the_model_cannot_match_says_so_and_its_size_can_be_chang
         {"forecasters": 100_000, "questions": 100_000},
         {"noise": math.nan},
         {"tolerance": 5},
+        {"max_gain": -1},
         {"rates": [-1]},
         {"repeats": 1},
         {"repeats": 10**12},

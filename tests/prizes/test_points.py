@@ -10,7 +10,6 @@ from truthcast._runtime.compiled import compiling
 from truthcast._runtime.portable import ln
 from truthcast.contest.loading import load_panel
 from truthcast.scoring.exact import POINTS, earnings
-from truthcast.scoring.logarithms import ClippedLog
 from truthcast.scoring.rules import RULES
 
 
@@ -44,7 +43,7 @@ def test_certainty_is_clipped_options_count_and_a_lone_peer_score_is_zero():
 
 def test_metaculus_scores_are_weighted_sums_over_resolved_questions():
     panel = load_panel([[0.8, 0.5], [0.8, 0.5], [0.1, 0.9]], [1, 1, np.nan])
-    weighted, once = columns(replace(panel, importance=np.array([1, 0.5, 1]))), columns([[0.8, 0.5]], [1])
+    weighted, once = columns(replace(panel, stated_weights=np.array([1, 0.5, 1]))), columns([[0.8, 0.5]], [1])
     assert weighted[0] == pytest.approx(tuple(1.5 * score for score in once[0]))
 
 
@@ -69,7 +68,7 @@ def test_losses_in_points_are_the_rules_own(rule, width):
     np.testing.assert_allclose(earned.loss / POINTS, truthcast.loss(rule, grid[0], 1, options=width > 1), atol=1e-12)
 
 
-@pytest.mark.parametrize(("rule", "over_time"), [(RULES["log"], True), (RULES["brier"], False), (ClippedLog(), False)])
+@pytest.mark.parametrize(("rule", "over_time"), [(RULES["log"], True), (RULES["brier"], False)])
 def test_compiled_and_interpreted_agree_to_the_bit(rule, over_time, timed, revised):
     grid = np.random.default_rng(1).dirichlet(np.ones(11), (20, 30))
     panel = load_panel(*timed(*revised)) if over_time else load_panel(grid, np.arange(20) % 11)

@@ -220,6 +220,18 @@ def test_out_never_replaces_a_file_of_the_users(cli, tmp_path):
     assert "not from an earlier prize" in err
 
 
+def test_out_replaces_the_folder_of_a_version_1_prize(cli, tmp_path):
+    (tmp_path / "prize.json").write_text('{"format": "truthcast-prize", "version": 1, "method": "wager"}\n')
+    (tmp_path / "payouts.csv").write_text("forecaster,amount\n")
+    assert cli("prize", *EXAMPLES, "--purse", 1, "--out", tmp_path).status == 0
+    assert json.loads((tmp_path / "prize.json").read_text())["version"] == 2
+
+
+@pytest.mark.parametrize("method", METHODS.values())
+def test_a_method_says_whether_it_is_a_draw(method):
+    assert ("draw" in method.description) == method.lottery
+
+
 def test_real_contests_are_paid_exactly(real_data):
     for name in ("gjp_first_week", "forecastbench_supers"):
         panel = load_panel(real_data / name / "forecasts.csv", real_data / name / "outcomes.csv")

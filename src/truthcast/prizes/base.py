@@ -11,6 +11,12 @@ from truthcast.prizes.scores import Scores
 from truthcast.scoring.guarantees import Guarantee
 
 
+class PrizeNote(NamedTuple):
+    finding: str
+    advice: str = ""
+    """What to change in the files or the command, for someone who is paying from files."""
+
+
 class Payout(NamedTuple):
     """One forecaster's result, for a method to explain."""
 
@@ -71,7 +77,7 @@ class PrizeMethod:
         assert self.tickets is not None
         return [urn.draw(PRIZE, self.scores.names, list(accumulate(self.tickets)))]
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[PrizeNote]:
         """What the organiser should know about this result."""
         return []
 

@@ -15,7 +15,7 @@ import numpy as np
 from truthcast._runtime.arrays import Floats, Ints
 from truthcast._runtime.wording import quoted
 from truthcast.prizes.balances import Wagers, play
-from truthcast.prizes.base import Payout, PrizeMethod
+from truthcast.prizes.base import Payout, PrizeMethod, PrizeNote
 from truthcast.prizes.draws import Draw
 from truthcast.prizes.opening import opening_points
 from truthcast.prizes.scores import Scores
@@ -30,7 +30,7 @@ UNOPPOSED = 0.05
 
 
 def usual_rate(total_weight: float) -> float:
-    """Luck grows as the root of the contest's length, so this keeps its part in the payouts the same.
+    """Luck grows as the root of the contest's length, so beyond 100 questions the rate falls as fast.
 
     >>> usual_rate(50), usual_rate(400)
     (1.0, 0.5)
@@ -46,7 +46,10 @@ class CompoundPrize(PrizeMethod):
     )
     guarantee = Guarantee(
         promise="Honest forecasts maximise expected pay on each question, and nearly maximise the final payout.",
-        conditions=("Related questions must be in one group, or it pays to exaggerate on them.",),
+        conditions=(
+            "Related questions must be in one group, or it pays to exaggerate on them.",
+            "Someone far better than all the rest can gain a few percent by leaning towards the crowd.",
+        ),
         needs_independence=True,
     )
     most_rate = 1.0
@@ -68,31 +71,33 @@ class CompoundPrize(PrizeMethod):
     def tickets(self) -> list[int]:
         return np.rint(self.balances / self._total * POINTS).astype(np.int64).tolist()
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[PrizeNote]:
         return [*self._unopposed(), *self._lopsided()]
 
-    def _unopposed(self) -> list[str]:
+    def _unopposed(self) -> list[PrizeNote]:
         sizes = self.scores.panel.sizes
         if len(self.opening) < 2 or not (self.scores.worth[sizes == 1]).any():
             return []
         alone = self.scores.added_up(self._credits * np.repeat(sizes == 1, sizes)) / POINTS / self._total
         if alone.max() < UNOPPOSED:
             return []
-        return [
+        finding = (
             f"{quoted(self.scores.names[alone.argmax()])} opens with {alone.max():.0%} of the purse for questions that "
-            "nobody else answered. If those were not open to everyone, give them a weight of 0 or leave them out."
-        ]
+            "nobody else answered."
+        )
+        return [PrizeNote(finding, "If those were not open to everyone, give them a weight of 0 or leave them out.")]
 
-    def _lopsided(self) -> list[str]:
+    def _lopsided(self) -> list[PrizeNote]:
         leader = int(self.balances.argmax())
         share = self.shares[leader]
         if share < max(LOPSIDED, 1.5 * self.opening[leader] / self._total):
             return []
-        return [
+        finding = (
             f"This result is lopsided: {quoted(self.scores.names[leader])} gets {math.floor(1000 * share) / 10:g}% of "
             "the purse. A wide lead does that, and so do questions that go the same way in runs. Next time, put "
-            f"related questions in a group, or announce a lower rate, such as --rate {self.rate / 4:.2g}."
-        ]
+            "related questions in a group, or announce a lower rate."
+        )
+        return [PrizeNote(finding, f"This one was {self.rate:.2g}: try --rate {self.rate / 4:.2g}.")]
 
     def payout_columns(self, purse: float, draws: Sequence[Draw]) -> dict[str, list[Any]]:
         return {"opening": (self.opening / self._total * purse).tolist()}

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from truthcast._runtime.arrays import Floats, Ints
 from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
-from truthcast.prizes.base import Payout, PrizeMethod
+from truthcast.prizes.base import Payout, PrizeMethod, PrizeNote
 from truthcast.prizes.draws import PRIZE, Draw, Urn
 from truthcast.prizes.scores import Scores
 from truthcast.scoring.exact import POINTS
@@ -60,9 +60,10 @@ class IElfPrize(PrizeMethod):
         leaders = sorted(name for name, count in wins.items() if count == most)
         return [*draws, urn.draw(PRIZE, leaders, range(1, len(leaders) + 1))]
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[PrizeNote]:
         margin = self._chances[1]
-        return [f"The chances are estimates, to within {margin:.2%} at 95%. The draw does not use them."] * (margin > 0)
+        text = f"The chances are estimates, to within {margin:.2%} at 95%. The draw does not use them."
+        return [PrizeNote(text)] if margin else []
 
     def payout_columns(self, purse: float, draws: Sequence[Draw]) -> dict[str, list[Any]]:
         wins = Counter(draw.winner for draw in draws[:-1])

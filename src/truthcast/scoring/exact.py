@@ -3,18 +3,18 @@
 Losses are rounded to whole points before anything is added up, so sums are exact and no order affects them.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from truthcast._runtime.arrays import Floats, Ints
 from truthcast._runtime.compiled import Loop, is_kernel_type, kernel
+from truthcast._runtime.portable import ln
 from truthcast.questions.losses import Shapes, losses_of
 from truthcast.questions.panel import History, Panel
 from truthcast.scoring.drift import correct_for_drift
-from truthcast.scoring.logarithms import PortableLog
 from truthcast.scoring.over_time import Tally, Timeline, advantage_over_time, timeline_of
-from truthcast.scoring.rules import BoundedLog, Rule
+from truthcast.scoring.rules import LOG_FLOOR, BoundedLog, Rule
 
 POINTS = 10**12
 """To a loss of 1. The Brier loss of a forecast with up to six decimals is a whole number of them."""
@@ -29,6 +29,19 @@ class Earnings(NamedTuple):
     """In points: the mean loss of those who answered, or of the others, less one's own."""
     coverage: Floats
     """The share of the scheduled window for which a forecast stood; 1 when only the last forecast counts."""
+
+
+class PortableLog(BoundedLog):
+    """`BoundedLog`, with a logarithm whose every bit is the same on all machines."""
+
+    @kernel
+    def term(self, chance: Any) -> Any:
+        return ln(1 + chance / LOG_FLOOR)
+
+    @kernel
+    def combine(self, hit: Any, rest: Any) -> Any:
+        shortfall = (1 + LOG_FLOOR) * ln((1 + LOG_FLOOR) / (hit + LOG_FLOOR)) - LOG_FLOOR * rest
+        return np.maximum(shortfall, 0.0) / self.term(1.0)
 
 
 class _Rows(NamedTuple):

@@ -11,7 +11,7 @@ from truthcast.contest.paying.cut_off import cut_off
 from truthcast.contest.paying.payouts import Prize
 from truthcast.engine import defaults
 from truthcast.errors import InputError
-from truthcast.prizes.base import shares_of
+from truthcast.prizes.base import PrizeNote, shares_of
 from truthcast.prizes.draws import Urn
 from truthcast.prizes.methods import Terms, methods_with, terms_of
 from truthcast.prizes.money import Money, apportion, to_cents
@@ -68,9 +68,10 @@ def prize(
     terms, cents = terms_of(method, rule, rate, drift), to_cents(purse, "The purse")
     least, urn = _floor_cents(floor, terms, cents), _urn(seed, public_value)
     panel = load_panel(forecasts, outcomes, timing=timing, layout=layout)
-    division = terms.divide(cut_off(panel, as_of, layout.date_order if layout else None))
+    due, waiting = cut_off(panel, as_of, layout.date_order if layout else None)
+    division = terms.divide(due)
     scores, tickets, shares = division.scores, division.tickets, division.shares
-    notes = [*scores.panel.notes, *_who_and_what_counts(scores), *division.notes()]
+    notes = [*map(PrizeNote, panel.notes), *waiting, *_who_and_what_counts(scores), *division.notes()]
     if least and tickets:
         tickets = above_floor(tickets, cents, least)
         shares = shares_of(tickets)
@@ -80,7 +81,7 @@ def prize(
         paid = apportion(cents, tickets)
         if urn:
             urn = None
-            notes.append(f"The seed was not used: {method} splits the purse and draws nothing.")
+            notes.append(PrizeNote(f"The seed was not used: {method} splits the purse and draws nothing."))
     elif urn:
         draws = division.draw(urn)
         paid = [cents if name == draws[-1].winner else 0 for name in scores.names]
@@ -107,16 +108,14 @@ def _urn(seed: str | None, public_value: str | None) -> Urn | None:
     return None if seed is None else Urn(seed, public_value)
 
 
-def _who_and_what_counts(scores: Scores) -> list[str]:
-    panel, notes = scores.panel, []
-    if unanswered := int(np.count_nonzero(scores.scored[panel.sizes == 0])):
-        notes.append(
-            f"Unlike the leaderboard, the prize counts {counted(unanswered, 'resolved question')} that nobody "
-            "answered, as skipped by all. Remove from the outcomes any that were not part of the contest."
+def _who_and_what_counts(scores: Scores) -> list[PrizeNote]:
+    notes = []
+    if unanswered := int(np.count_nonzero(scores.scored[scores.panel.sizes == 0])):
+        finding = (
+            f"The prize counts {counted(unanswered, 'resolved question')} that nobody answered, as skipped by all."
         )
+        notes.append(PrizeNote(finding, "Remove from the outcomes any that were not part of the contest."))
     if absent := [name for name, count in zip(scores.names, scores.answered, strict=True) if not count]:
-        notes.append(
-            f"In the prize with a score of 0, having answered no question that counts: {listed(absent)}. "
-            "To leave one out, use --ignore."
-        )
+        finding = f"In the prize with a score of 0, having answered no question that counts: {listed(absent)}."
+        notes.append(PrizeNote(finding, "To leave one out, use --ignore."))
     return notes

@@ -12,11 +12,12 @@ import numpy as np
 from truthcast._runtime.arrays import Bools, Ints
 from truthcast._runtime.wording import counted, listed
 from truthcast.errors import InputError
+from truthcast.prizes.base import PrizeNote
 from truthcast.prizes.scores import question_worth
 from truthcast.questions.panel import NEVER, UNRESOLVED, Panel
 
 
-def cut_off(panel: Panel, as_of: str | date | None, date_order: str | None) -> Panel:
+def cut_off(panel: Panel, as_of: str | date | None, date_order: str | None) -> tuple[Panel, list[PrizeNote]]:
     """The panel with the questions that do not count yet reopened, and notes that say which."""
     counting = (question_worth(panel) > 0) & (panel.outcomes >= 0)
     still_open = (panel.outcomes == UNRESOLVED) & (True if panel.importance is None else panel.importance > 0)
@@ -24,15 +25,16 @@ def cut_off(panel: Panel, as_of: str | date | None, date_order: str | None) -> P
     if as_of is not None:
         due = scheduled <= _moment(as_of, date_order)
         _refuse_undated(panel, counting & (scheduled == NEVER))
-        panel = _left_out(panel, counting & ~due, f"scheduled to close after {as_of}")
-        return _noted(panel, still_open & due, f"Scheduled to close by {as_of} but not counted, having no outcome")
+        panel, notes = _left_out(panel, counting & ~due, f"scheduled to close after {as_of}")
+        missing = _noted(panel, still_open & due, f"Scheduled to close by {as_of} but not counted, having no outcome")
+        return panel, notes + missing
     if panel.calendar is None:
-        return panel
+        return panel, []
     early = counting & (scheduled != NEVER) & (scheduled > _last_event(panel, panel.calendar.resolved))
     if still_open.any():
         return _left_out(panel, early, "resolved early and scheduled to close after the last event on file")
     advice = "If the purse was due on a fixed date, give it with --as-of."
-    return _noted(panel, early, "Counted before the scheduled close, as no question is open", advice)
+    return panel, _noted(panel, early, "Counted before the scheduled close, as no question is open", advice=advice)
 
 
 def _refuse_undated(panel: Panel, undated: Bools) -> None:
@@ -63,21 +65,24 @@ def _last_event(panel: Panel, resolved: Ints) -> int:
     return int(last)
 
 
-def _left_out(panel: Panel, late: Bools, reason: str) -> Panel:
+def _left_out(panel: Panel, late: Bools, reason: str) -> tuple[Panel, list[PrizeNote]]:
     if not late.any():
-        return panel
+        return panel, []
     panel = replace(panel, outcomes=np.where(late, UNRESOLVED, panel.outcomes))
     if not question_worth(panel).any():
         raise InputError(f"Every question with an outcome is {reason}. Give a later --as-of. Nothing was paid.")
-    return _noted(panel, late, f"Left out, as {reason}", "Counting only those that end early would reward saying 1.")
+    return panel, _noted(
+        panel, late, f"Left out, as {reason}", " Counting only those that end early would reward saying 1."
+    )
 
 
-def _noted(panel: Panel, chosen: Bools, lead: str, advice: str = "") -> Panel:
+def _noted(panel: Panel, chosen: Bools, lead: str, why: str = "", advice: str = "") -> list[PrizeNote]:
     if not chosen.any():
-        return panel
-    note = f"{lead}: {counted(int(chosen.sum()), 'question')} ({_names(panel, chosen)}). {advice}"
-    return replace(panel, notes=(*panel.notes, note.rstrip()))
+        return []
+    return [PrizeNote(f"{lead}: {counted(int(chosen.sum()), 'question')} ({_names(panel, chosen)}).{why}", advice)]
 
 
 def _names(panel: Panel, chosen: Bools) -> str:
-    return listed([str(panel.questions[number]) for number in np.flatnonzero(chosen).tolist()])
+    """By title where there is one, since a name may be only a code."""
+    numbers, titles = np.flatnonzero(chosen).tolist(), panel.titles
+    return listed([(titles is not None and titles[number]) or str(panel.questions[number]) for number in numbers])

@@ -12,7 +12,7 @@ import numpy as np
 from truthcast._runtime.output import to_json, write_files
 from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
-from truthcast.prizes.base import Payout, PrizeMethod
+from truthcast.prizes.base import Payout, PrizeMethod, PrizeNote
 from truthcast.prizes.draws import VERSION, Draw, Urn
 from truthcast.prizes.methods import Terms
 from truthcast.prizes.money import from_cents
@@ -41,8 +41,18 @@ class Prize:
     urn: Urn | None
     draws: tuple[Draw, ...]
     """Every draw that was made. The last one awards the purse."""
-    notes: tuple[str, ...]
+    remarks: tuple[PrizeNote, ...]
     as_of: str | None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What to know about this result, and what to do about it."""
+        return tuple(" ".join(remark).rstrip() for remark in self.remarks)
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        """`notes` without their advice on files and options, for showing on a page."""
+        return tuple(remark.finding for remark in self.remarks)
 
     @property
     def scores(self) -> Scores:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from truthcast._runtime.arrays import Bools, Codes, Floats, Ints
 from truthcast._runtime.compiled import Loop, kernel
-from truthcast.scoring.logarithms import HIGHEST_CHANCE, LOWEST_CHANCE
+from truthcast.scoring.metaculus import HIGHEST_CHANCE, LOWEST_CHANCE
 from truthcast.scoring.rules import Brier, UnboundedLog
 from truthcast.studies.plan.crowd import FACTORS, Crowd, chance_of, normal_quantiles, stretched
 
