@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
@@ -9,6 +11,7 @@ from timing import Ratio, best_times
 
 import truthcast
 from truthcast.contest.loading import load_panel
+from truthcast.studies.plan.compounding import compounded
 from truthcast.studies.plan.contests import (
     BINS,
     PER_DEVIATION,
@@ -50,10 +53,11 @@ def totals_in_numpy(tables: LossTables, draws: SimulatedContests) -> LossTotals:
 
 
 def plan_in_numpy() -> np.ndarray:
-    """The same draws, tables and shares as `plan`. Only adding up the losses differs."""
+    """The same draws, tables and shares as `plan`. Only adding up the losses differs; `compound` is shared."""
     tables = tables_for(CROWD)
     for method in LINEAR:
         worked_out(CROWD, method)
+    compounded(CROWD, REPEATS, seed=0, workers=1)
     draws = (draw_contests(CROWD, size, np.random.default_rng([0, first])) for first, size in batches(CROWD, REPEATS))
     return np.hstack([figures_of(totals_in_numpy(tables, each), RATES, CROWD.leaders) for each in draws]).mean(axis=1)
 
@@ -109,7 +113,43 @@ def paying() -> Iterator[Ratio]:
         yield Ratio(f"`prize` by {method}, 2 million forecasts", seconds / reading, "× reading and checking the frame")
 
 
+def contest_in_files(folder: Path, questions: int, forecasters: int, over_time: bool) -> list[Path]:
+    """A million forecasts in no order, from named forecasters who skip some questions and revise others."""
+    random, count, day = np.random.default_rng(0), 1_000_000, 86_400_000_000
+    pairs = random.choice(questions * forecasters, count, replace=over_time)
+    forecasts = pl.DataFrame({"question": pairs // forecasters, "forecaster": pairs % forecasters}).select(
+        question="q" + pl.col("question").cast(pl.String),
+        forecaster="f" + pl.col("forecaster").cast(pl.String),
+        probability=random.random(count).round(3),
+    )
+    outcomes = pl.DataFrame(
+        {"question": [f"q{n}" for n in range(questions)], "outcome": random.integers(0, 2, questions)}
+    )
+    if over_time:
+        forecasts = forecasts.with_columns(time=pl.Series(random.integers(0, 30 * day, count)).cast(pl.Datetime))
+        opened, closed = pl.lit(0).cast(pl.Datetime), pl.lit(30 * day).cast(pl.Datetime)
+        outcomes = outcomes.with_columns(opened_at=opened, scheduled_close_at=closed, resolved_at=closed)
+    paths = [folder / "forecasts.csv", folder / "outcomes.csv"]
+    for table, path in zip((forecasts, outcomes), paths, strict=True):
+        table.write_csv(path)
+    return paths
+
+
+def compounding() -> Iterator[Ratio]:
+    for questions, forecasters, over_time in ((2000, 1000, False), (100_000, 20, False), (2000, 1000, True)):
+        with TemporaryDirectory() as folder:
+            files = contest_in_files(Path(folder), questions, forecasters, over_time)
+            pay = partial(truthcast.prize, purse=1000)
+            reading, whole, ready = best_times(
+                partial(load_panel, *files), partial(pay, *files), partial(pay, load_panel(*files)), repeats=3
+            )
+        work = f"`prize` by compound, a million forecasts on {questions:,} questions{' over time' * over_time}"
+        yield Ratio(work, whole / reading, "× reading the files", at_most=2)
+        yield Ratio(f"{work}, already read", ready / reading, "× reading the files")
+
+
 def measure() -> Iterator[Ratio]:
     yield from planning()
     yield from time_averaging()
     yield from paying()
+    yield from compounding()

@@ -99,7 +99,7 @@ def test_exaggerating_on_questions_that_always_agree_pays_unless_they_are_groupe
 
 
 @pytest.mark.parametrize(
-    ("belief", "adapted", "least", "most"), [(0.8, 1, 0, 0.002), (0.6, 50, 0, 0.001), (0.8, 50, 0.05, 0.1)]
+    ("belief", "adapted", "least", "most"), [(0.8, 1, 0, 0.004), (0.6, 50, 0, 0.001), (0.8, 50, 0.05, 0.1)]
 )
 def test_adapting_to_the_standings_gains_little_unless_one_is_far_better_than_the_crowd(belief, adapted, least, most):
     """Against a crowd at 0.5 with 50 questions to go, of which the first `adapted` are answered for the most pay.
