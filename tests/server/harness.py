@@ -48,6 +48,9 @@ class Site:
         assert response.status_code == 200, response.text
         return response.json()
 
+    def later(self, hours):
+        return timestamp(self.clock() + round(hours * HOUR))
+
     def tournament(self, *forecasters, name="Cup", **rules):
         contest = Contest(self, self.ok("POST", "/api/tournaments", {"name": name, **rules})["id"])
         for forecaster in forecasters:
@@ -64,6 +67,11 @@ class Site:
             yield http
 
 
+def refusal(response, status):
+    assert response.status_code == status, response.text
+    return response.json()["detail"]
+
+
 def submit(http, path, **fields):
     csrf = http.get("/sign-in").text.split('name="csrf" value="')[1][:64]
     return http.post(path, data={"csrf": csrf, **fields})
@@ -77,12 +85,35 @@ class Contest:
         self.tokens[name] = self.site.ok("POST", f"{self.path}/forecasters", {"name": name})["token"]
 
     def ask(self, hours=10, title="Will it rain?", **fields):
-        body = {"title": title, "closes_at": timestamp(self.site.clock() + round(hours * HOUR)), **fields}
+        body = {"title": title, "closes_at": self.site.later(hours), **fields}
         return self.site.ok("POST", f"{self.path}/questions", body)["id"]
 
-    def put(self, name, question, probability, key=None):
-        body = {"probability": probability}
+    def decision(self, hours=10, actions=("A", "B"), better="yes", **fields):
+        """Returns its id and its questions'."""
+        body = {"title": "Will we ship?", "closes_at": self.site.later(hours), "actions": actions, "better": better}
+        answer = self.site.ok("POST", f"{self.path}/decisions", body | fields)
+        return answer["id"], answer["questions"]
+
+    def decide(self, decision, **body):
+        return self.site.call("POST", f"{self.path}/decisions/{decision}/decide", body)
+
+    def edit(self, question, **body):
+        return self.site.call("PATCH", f"/api/questions/{question}", body)
+
+    def question(self, question, token=ORGANISER):
+        return self.site.ok("GET", f"/api/questions/{question}", token=token)
+
+    def scores(self):
+        return {row["forecaster"]: row["score"] for row in self.read("leaderboard")["leaderboard"]}
+
+    def pay(self):
+        return {row["forecaster"]: row["cents"] for row in self.read("prize")["payouts"]}
+
+    def say(self, name, question, key=None, **body):
         return self.site.call("PUT", f"/api/questions/{question}/forecast", body, self.tokens[name], key)
+
+    def put(self, name, question, probability, key=None):
+        return self.say(name, question, key, probability=probability)
 
     def forecast(self, name, question, probability, key=None):
         response = self.put(name, question, probability, key)

@@ -1,12 +1,11 @@
 import json
 
 import pytest
-from server.harness import ORGANISER
+from server.harness import refusal
 
 import truthcast
 from truthcast.engine import defaults
 from truthcast.ledger import limits
-from truthcast.ledger.entries import sha256
 
 
 def test_the_worked_example_over_time_comes_out_of_the_server(site):
@@ -23,7 +22,7 @@ def test_the_worked_example_over_time_comes_out_of_the_server(site):
 def test_the_rules_and_the_seed_commitment_come_first_with_every_default_named(site):
     first = site.tournament(prize={"method": "softmax", "purse": "12.50"}).entries()[0]
     settings = {"learner": defaults.LEARNER, "rate": defaults.RATE, "rule": defaults.RULE, "pool": defaults.POOL}
-    assert first["scoring"] == settings | {"timing": "average", "overlap": 1}
+    assert first["scoring"] == settings | {"timing": "average"}
     assert (first["prize"]["rate"], first["prize"]["purse_cents"], first["sealed"]) == (0.25, 1250, True)
     assert len(first["seed_commitment"]) == 64
 
@@ -38,8 +37,10 @@ def test_the_rules_and_the_seed_commitment_come_first_with_every_default_named(s
         ({"rate": "paper"}, "in advance"),
         ({"pool": "follow"}, "foresee"),
         ({"timing": "auto"}, "average, final"),
-        ({"overlap": 0}, "overlap"),
-        ({"overlap": 10**30}, "overlap"),
+        ({"overlap": 3}, "overlap"),
+        ({"learner": "os:getcwd"}, "no learner"),
+        ({"drift": 1}, "drift"),
+        ({"prize": {"purse": "12,50"}}, "12,50"),
         ({"seald": False}, "seald"),
         ({"prize": {"purse": -5}}, "negative"),
         ({"prize": {"public_source": "a lottery"}}, "draws nothing"),
@@ -62,7 +63,7 @@ def test_bad_questions_forecasts_and_outcomes_are_refused_and_leave_no_entry(sit
         {"expected_at": "2998-02-01"}, {"expected_at": "later"},
     ]:  # fmt: skip
         assert site.call("POST", f"{cup.path}/questions", future | fields).status_code == 422, fields
-    for said in [70, -0.1, True, "0.7", None, [0.5], {"yes": 1}, 10**400]:
+    for said in [70, -0.1, True, "0.7", None, [0.5], {"maybe": 1}, 10**400]:
         assert cup.put("ann", plain, said).status_code == 422, said
     for said in [0.5, [0.5, 0.5], [0.5, 0.3, 0.1], {"red": 1}, {"red": 1, "blue": 0, "pink": 0}, [2, -1, 0]]:
         assert cup.put("ann", choice, said).status_code == 422, said
@@ -75,41 +76,59 @@ def test_bad_questions_forecasts_and_outcomes_are_refused_and_leave_no_entry(sit
     assert cup.ledger() == before
 
 
-def evenness(cup, questions):
-    """How far the last question moves the weights, as a share of the first, and whether the organiser is told."""
-    weights = [0.5]
-    for question in questions:
-        cup.resolve(question, 1)
-        weights.append(cup.weights()["ann"])
-    with cup.site.visitor(ORGANISER) as http:
-        shown = [http.get(f"/tournaments/{cup.id}/manage").text, "".join(cup.read("leaderboard")["notes"])]
-    (noted,) = {"than was foreseen" in text for text in shown}
-    return (weights[-1] - weights[-2]) / (weights[1] - weights[0]), noted
-
-
-@pytest.mark.parametrize(("overlap", "expected_at"), [(8, None), (1, None), (1, "2999-01-01")])
-def test_questions_added_one_by_one_count_alike_under_an_overlap_and_otherwise_the_organiser_is_told(
-    site, overlap, expected_at
-):
-    cup, questions = site.tournament("ann", "bob", rate=0.5, overlap=overlap), []
+def test_questions_added_one_by_one_count_alike(site):
+    cup, questions = site.tournament("ann", "bob"), []
     for _ in range(8):
-        questions.append(cup.ask(hours=1, expected_at=expected_at))
+        questions.append(cup.ask(hours=1))
         cup.forecast("ann", questions[-1], 0.9), cup.forecast("bob", questions[-1], 0.1)
         site.clock.advance(2)
-    assert evenness(cup, questions) == ((pytest.approx(1), False) if overlap == 8 else (pytest.approx(1 / 128), True))
+    for number, question in enumerate(questions, 1):
+        cup.resolve(question, 1)
+        assert cup.scores()["ann"] == pytest.approx(0.4 * number)
 
 
-@pytest.mark.parametrize(("expected_at", "overlap"), [("2999-01-01T00:00:00.000000Z", 2), (None, 1)])
-def test_a_question_that_is_expected_to_resolve_late_counts_in_the_stakes_of_later_ones(site, expected_at, overlap):
-    cup = site.tournament("ann", "bob", rate=0.5)
-    cup.ask(hours=1, expected_at=expected_at)
+def test_the_leaderboard_ranks_by_score_and_counts_what_resolved_early(site):
+    cup = site.tournament("ann", "bob", "new", timing="final")
+    early, sealed = cup.ask(hours=5), cup.ask()
+    cup.forecast("ann", early, 0.4), cup.forecast("bob", early, 0.9), cup.forecast("new", sealed, 0.5)
+    cup.resolve(early, 1)
+    board = cup.read("leaderboard")
+    assert [(row["forecaster"], row["rank"]) for row in board["leaderboard"]] == [("bob", 1), ("ann", 2), ("new", None)]
+    assert board["resolved_early"] == 1
+    site.clock.advance(6)
+    assert cup.read("leaderboard")["resolved_early"] == 0
+
+
+def test_a_group_counts_as_one_question_and_is_fixed_once_a_member_resolves(site):
+    cup = site.tournament("ann", "bob", timing="final")
+    void, *states, spare = (cup.ask(group="Election") for _ in range(4))
+    for question in states:
+        cup.forecast("ann", question, 1), cup.forecast("bob", question, 0)
+    cup.post(void, "annul")
+    site.clock.advance(1)
+    cup.ask(group=" Election ")
+    for question in states:
+        cup.resolve(question, 1)
+    assert cup.scores()["ann"] == pytest.approx(0.5 * 2 / 5)
+    late = {"title": "Q", "closes_at": site.later(1), "group": "Election"}
+    assert "no more can join" in refusal(site.call("POST", f"{cup.path}/questions", late), 409)
+    assert "how much" in refusal(site.call("DELETE", f"/api/questions/{spare}"), 409)
+    assert "joined the group" in refusal(cup.post(void, "correct", outcome=1), 409)
+
+
+def test_with_each_a_bad_or_late_forecast_holds_up_no_other(site):
+    cup = site.tournament("ann")
+    good, same, bad, late, deleted, untouched = (cup.ask(hours, f"Q{n}") for n, hours in enumerate([9, 9, 9, 1, 9, 9]))
+    standing = cup.forecast("ann", same, 0.3)
+    site.ok("DELETE", f"/api/questions/{deleted}")
     site.clock.advance(2)
-    question = cup.ask(hours=1)
-    cup.forecast("ann", question, 1), cup.forecast("bob", question, 0)
-    site.clock.advance(2)
-    cup.resolve(question, 1)
-    assert 2 * cup.weights()["ann"] == pytest.approx(1 + 0.5 / (overlap + 1))
-    assert cup.read("questions")["questions"][0]["expected_at"] == expected_at
+    given = {good: 0.6, same: 0.3, bad: 70, late: 0.5, deleted: 0.5, untouched: None}
+    body = {"each": True, "forecasts": [{"question": name, "probability": said} for name, said in given.items()]}
+    results = site.ok("PUT", f"{cup.path}/forecasts", body, cup.tokens["ann"])["results"]
+    assert [one["status"] for one in results] == ["saved", "unchanged", "refused", "refused", "refused", "unchanged"]
+    assert (results[0]["receipt"]["revealed"]["probability"], results[1]["receipt"]) == (0.6, standing)
+    assert all(text in results[n]["detail"] for n, text in [(2, "“Q2” is 70"), (3, "“Q3” closed at"), (4, "deleted")])
+    assert len(cup.entries("forecast")) == 2
 
 
 def test_names_that_would_be_taken_for_one_another_are_refused(site):
@@ -200,43 +219,6 @@ def test_after_a_correction_the_standings_are_as_if_the_mistake_had_never_been_m
     assert mistaken.read("leaderboard") == faultless.read("leaderboard")
     later = [cup.read("questions")["questions"][1]["consensus"] for cup in (mistaken, faultless)]
     assert later[0] == later[1]
-
-
-@pytest.mark.parametrize("method", ["wager", "softmax", "elf", "i-elf", "top", "squared"])
-def test_the_prize_is_final_and_is_the_librarys(site, tmp_path, method):
-    source = {"public_source": "Saturday's draw"} if "elf" in method else {}
-    value = {"public_value": "4 8 15"} if source else {}
-    cup = site.tournament("ann", "bob", "idle", prize={"method": method, "purse": 100.01, **source})
-    plain, choice = cup.ask(), cup.ask(options=["annulled", "1", "no"], weight=0.5)
-    cup.bulk("ann", [(plain, 0.9), (choice, [0.6, 0.2, 0.2])]), cup.bulk("bob", [(plain, 0.4), (choice, [0, 1, 0])])
-    site.clock.advance(11)
-    cup.resolve(plain, True)
-    assert cup.finalise(**value).status_code == 409
-    cup.resolve(choice, "annulled")
-    assert cup.finalise(purse=5, **value).status_code == 422
-    assert cup.finalise(**({} if value else {"public_value": "chosen late"})).status_code == 422
-    assert cup.read()["prize"]["seed"] is None
-    paid = cup.finalise(**value).json()
-
-    assert sha256(paid["seed"]) == cup.entries()[0]["seed_commitment"]
-    ledger = cup.export(tmp_path)
-    owed = truthcast.prize(ledger, purse="100.01", method=method, seed=paid["seed"], **value)
-    assert {row["forecaster"]: row["amount"] for row in paid["payouts"]} == {
-        name: float(amount) for name, amount in owed.amounts.items()
-    }
-    assert sum(row["cents"] for row in paid["payouts"]) == 10_001
-    assert source or paid["payouts"][0]["forecaster"] == "ann"
-    assert truthcast.verify(ledger).prize["payouts"] == paid["payouts"]
-    assert cup.finalise(**value).status_code == cup.post(plain, "correct", outcome=0).status_code == 409
-    assert site.call("POST", f"{cup.path}/questions", {"title": "Q", "closes_at": "2999-01-01"}).status_code == 409
-
-
-def test_nothing_is_paid_without_a_resolved_question(site):
-    cup = site.tournament("ann")
-    assert cup.finalise(purse=10).status_code == 422
-    cup.post(cup.ask(), "annul")
-    assert cup.finalise(purse=10).status_code == 422
-    assert not cup.read()["finalised"]
 
 
 def test_the_ledgers_limits_hold(site, monkeypatch):

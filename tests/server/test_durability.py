@@ -10,11 +10,12 @@ from pathlib import Path
 import httpx
 import psycopg
 import pytest
-from server.harness import ORGANISER, in_process, in_thread, submit
+from server.harness import in_process, in_thread, refusal
 from sqlalchemy.exc import OperationalError
 
 import truthcast
 from truthcast.errors import InputError
+from truthcast.server import writer
 from truthcast.server.service import Service
 
 NAMES = [f"bot {number}" for number in range(8)]
@@ -108,10 +109,21 @@ def test_a_retry_that_races_its_original_counts_once(site):
 
 def test_a_batch_of_invitations_that_fails_midway_leaves_nothing(site, tmp_path):
     cup = site.tournament("ann")
-    with site.visitor(ORGANISER) as http:
-        assert submit(http, f"/tournaments/{cup.id}/forecasters", names="bob\ncat\nBob").status_code == 409
+    assert site.call("POST", f"{cup.path}/invitations", {"names": ["bob", "cat", "Ann"]}).status_code == 409
     cup.invite("cat")
     assert list(truthcast.verify(cup.export(tmp_path)).state.members) == ["ann", "cat"]
+
+
+def test_the_first_write_after_many_deadlines_records_each_at_its_own_time(site, tmp_path):
+    cup = site.tournament()
+    closes = [site.later(1 + number * 7 % 450) for number in range(900)]
+    site.ok("POST", f"{cup.path}/questions", {"questions": [{"title": "Q", "closes_at": close} for close in closes]})
+    site.clock.advance(500)
+    cup.invite("ann")
+    assert [(entry["time"], len(entry["questions"])) for entry in cup.entries("close")] == [
+        (close, 2) for close in sorted(set(closes))
+    ]
+    assert not truthcast.verify(cup.export(tmp_path)).state.open
 
 
 @contextmanager
@@ -194,15 +206,17 @@ def test_a_database_that_cannot_be_read_gives_errors_not_empty_or_stale_answers(
     cup.forecast("ann", question, 0.9), cup.forecast("bob", question, 0.1)
     assert cup.weights()["ann"] == 0.5
     site.clock.advance(2)
-    cup.resolve(question, 1)
 
     def refuse():
         raise OperationalError("SELECT", None, ConnectionError("gone"))
 
     with monkeypatch.context() as patch:
         patch.setattr(site.service.store.database.readers, "connect", refuse)
-        assert [site.call("GET", f"{cup.path}/{part}").status_code for part in ("ledger", "leaderboard")] == [503, 503]
+        cup.resolve(question, 1)
+        for part in ("ledger", "leaderboard", "prize"):
+            assert site.call("GET", f"{cup.path}/{part}").status_code == 503
     assert cup.weights()["ann"] > 0.5
+    assert cup.read("prize")["payouts"][0]["forecaster"] == "ann"
 
 
 def test_nothing_is_acknowledged_or_shown_before_it_is_durable(site, monkeypatch):
@@ -251,6 +265,46 @@ def test_one_database_serves_one_server_refuses_changes_and_shows_tampering(addr
         database.execute(edit)
     with pytest.raises(InputError, match="damaged"):
         Service(address, 0)
+
+
+def test_an_idle_session_timeout_does_not_let_a_second_server_start(address):
+    if address.startswith("sqlite"):
+        pytest.skip("SQLite has no sessions")
+    with directly(address) as database:
+        database.execute(f"ALTER DATABASE {address.rpartition('/')[2]} SET idle_session_timeout = '300ms'")
+    with in_thread(address) as site:
+        time.sleep(0.7)
+        with pytest.raises(InputError, match="Another truthcast server"):
+            Service(address, 0)
+        site.tournament("ann")
+
+
+def test_a_server_whose_lock_lapsed_and_was_taken_never_serves_again(address, monkeypatch):
+    if address.startswith("sqlite"):
+        pytest.skip("a lock on a file lasts as long as its process")
+    monkeypatch.setattr(writer, "IDLE_SECONDS", 600)
+    with in_thread(address) as first:
+        cup = first.tournament("ann")
+        question = cup.ask()
+        first.service.store.disconnect()
+        with in_thread(address) as second:
+            second.ok("DELETE", f"{cup.path}/forecasters/1/token")
+        cup.put("ann", question, 0.5)  # finds that the connection has gone
+        for answer in (cup.put("ann", question, 0.5), first.call("GET", cup.path), first.call("GET", "/health")):
+            assert "taken over" in refusal(answer, 503)
+    with in_thread(address) as cup.site:
+        assert cup.entries()[-1]["kind"] == "revoke"
+
+
+def test_an_idle_server_retakes_a_lost_lock_by_itself(address, monkeypatch):
+    monkeypatch.setattr(writer, "IDLE_SECONDS", 0.02)
+    with in_thread(address) as site:
+        store, reconnected = site.service.store, threading.Event()
+        connect = store.connect
+        monkeypatch.setattr(store, "connect", lambda: (connect(), reconnected.set()))
+        store.disconnect()
+        assert reconnected.wait(30)
+        site.tournament("ann")
 
 
 def test_a_backup_taken_while_serving_can_be_served(tmp_path):

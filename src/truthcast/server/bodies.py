@@ -172,6 +172,10 @@ class Forecast(Body):
     def given(self) -> Any:
         return self.quantiles if self.probability is None else self.probability
 
+    @property
+    def field(self) -> str:
+        return "quantiles" if self.probability is None else "probability"
+
     @model_validator(mode="after")
     def _check_one_is_given(self) -> Self:
         if (self.probability is None) == (self.quantiles is None) and not self._withdraws():

@@ -27,14 +27,16 @@ class CutOff(NamedTuple):
 def cut_off(state: State, time: int | None) -> CutOff:
     """Only questions whose scheduled close has come count: those that end before it mostly end in YES.
 
-    There is one exception. When every question is settled and none has reached its scheduled close, as in a quick
-    trial, waiting would change nothing, so they all count. So they do with no `time`.
+    There is one exception. When no question is due yet but all have outcomes, as in a quick trial, waiting would
+    change nothing, so they all count. So they do with no `time`.
     """
-    live = [one for one in state.questions.values() if one.status != "annulled" and is_scored(state, one)]
+    asked = [one for one in state.questions.values() if is_scored(state, one)]
+    live = [one for one in asked if one.status != "annulled"]
     if time is None:
         return CutOff(None, live, [], [])
     due, later = [one for one in live if one.closes_at <= time], [one for one in live if one.closes_at > time]
-    if not (due and later) and state.settled == len(state.questions):
+    is_trial = not due and not any(one.outcome is None and not _was_passed_over(state, one) for one in asked)
+    if state.settled == len(state.questions) and (is_trial or not later):
         return CutOff(None, live, [], [])
     waiting = [one for one in due if one.outcome is None]
     return CutOff(time, [one for one in due if one.outcome is not None], waiting, later)
@@ -43,6 +45,11 @@ def cut_off(state: State, time: int | None) -> CutOff:
 def is_scored(state: State, question: LedgerQuestion) -> bool:
     """Nothing makes forecasts truthful when they choose the action outright, so they move no score, weight or pay."""
     return question.decision is None or state.decisions[question.decision].choice != "outright"
+
+
+def _was_passed_over(state: State, question: LedgerQuestion) -> bool:
+    decision = state.decisions.get(question.decision or "")
+    return bool(decision and decision.decided and decision.decided["action"] != decision.action_of(question.id))
 
 
 def finalise(

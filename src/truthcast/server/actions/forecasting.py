@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from truthcast.errors import InputError
 from truthcast.ledger.admission.forecasting import to_be_sealed
 from truthcast.ledger.entries import Fields, seal
-from truthcast.ledger.kinds import forecast_in
+from truthcast.ledger.kinds import forecast_field, forecast_in
 from truthcast.ledger.protocol import admit
 from truthcast.ledger.state import State
 from truthcast.server.actions.writing import retry
@@ -21,6 +21,8 @@ class Submission(NamedTuple):
     forecast: Any
     """As the question's kind reads it. None withdraws."""
     reason: str = ""
+    field: str | None = None
+    """What an API call named it, so that chances are never taken for values, or values for chances."""
 
 
 class Saved(NamedTuple):
@@ -91,7 +93,12 @@ def _begin(call: Call, submissions: Sequence[Submission]) -> int:
 
 def _hidden(state: State, submission: Submission) -> Fields | None:
     question = state.question(submission.question)
-    return None if submission.forecast is None else to_be_sealed(question, submission.forecast, submission.reason)
+    if submission.forecast is None:
+        return None
+    if submission.field not in (None, wanted := forecast_field(question.kind)):
+        asked_for = "chances" if wanted == "probability" else "values"
+        raise InputError(f"{question.quoted} asks for {asked_for}. Send them as `{wanted}`.")
+    return to_be_sealed(question, submission.forecast, submission.reason)
 
 
 def _stand(turn: Turn, question: str, member: int, said: Fields | None) -> Row | int:

@@ -16,7 +16,7 @@ router = APIRouter(prefix="/api")
 
 async def forecast(question: str, body: bodies.Forecast, call: Forecaster) -> Response:
     """Give or revise a forecast. Returns its receipt. Sending the forecast that stands repeats that receipt."""
-    (row,) = await actions.submit(call, [actions.Submission(question, body.given, body.reason)])
+    (row,) = await actions.submit(call, [actions.Submission(question, body.given, body.reason, body.field)])
     return receipt(row)
 
 
@@ -49,7 +49,7 @@ async def forecast_in_bulk(tournament: str, body: bodies.Forecasts, call: Foreca
 
     With `each`, it returns `results` instead: for every forecast its `status`, and a `receipt` or a `detail`.
     """
-    submissions = [actions.Submission(item.question, item.given, item.reason) for item in body.forecasts]
+    submissions = [actions.Submission(item.question, item.given, item.reason, item.field) for item in body.forecasts]
     if not body.each:
         return receipts(await actions.submit(call, submissions))
     results = [
