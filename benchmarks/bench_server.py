@@ -66,9 +66,9 @@ def history(entries: int) -> Iterator[list[tuple[Row, Entry]]]:
     def append(kind: str, fields: dict[str, Any], **hidden: Any) -> Row:
         return Turn("cup", state, start + 1000 * state.length, staged).append(kind, fields, **hidden)
 
-    scoring = NewTournament(name="Cup").model_dump(exclude={"name", "sealed", "prize"})
+    scoring = NewTournament(name="Cup").model_dump(include={"learner", "rate", "rule", "pool", "timing"})
     rules = {"software": __version__, "tournament": "cup", "name": "Cup", "scoring": scoring, "sealed": True}
-    prize = checked_terms("wager", "brier", None, None, None)
+    prize = checked_terms("compound", "brier", None, 10_000, None)
     append("rules", rules | {"prize": prize, "seed_commitment": sha256("seed")}, secret="seed")
     for name in NAMES:
         append("invite", {"forecaster": name}, secret=sha256(name))
@@ -186,6 +186,35 @@ async def growth(small: int, large: int) -> list[Ratio]:
     ]
 
 
+async def preview(port: int) -> list[Ratio]:
+    """Forecasts keep arriving between the reads, as they would in a live tournament."""
+    question, client, reading = await ask(port), await Client.to(port), []
+    first = (await client.send("GET", f"{CUP}/prize"))[0]
+    for name in NAMES[:ROUNDS]:
+        await client.forecast(question, name)
+        reading.append((await client.send("GET", f"{CUP}/prize"))[0])
+    client.writer.close()
+    return [
+        Ratio("The prize preview with a million entries", 1000 * median(reading), "ms", at_most=100),
+        Ratio("Its first reading after an outcome", first, "s"),
+    ]
+
+
+def closing(deadlines: int) -> float:
+    """The seconds that it takes to stage this many scheduled closes, each at a time of its own."""
+    staged = next(history(1000))
+    state = State()
+    for _, entry in staged:
+        state.apply(entry)
+    asking = Turn("cup", state, state.time, staged)
+    for number in range(deadlines):
+        asking.append("question", {"title": "Q", "closes_at": asking.time + 1 + number})
+    started = time.perf_counter()
+    asyncio.run(Turn("cup", state, asking.time + deadlines, staged).close_due())
+    assert not state.open
+    return time.perf_counter() - started
+
+
 def measure() -> Iterator[Ratio]:
     with tempfile.TemporaryDirectory() as folder:
         busy, small, large = (str(Path(folder) / name) for name in ("busy.db", "small.db", "large.db"))
@@ -193,3 +222,5 @@ def measure() -> Iterator[Ratio]:
             yield from asyncio.run(throughput(empty, real))
         with running(serve_ledger, small, 1_000) as thousand, running(serve_ledger, large, 1_000_000) as million:
             yield from asyncio.run(growth(thousand, million))
+            yield from asyncio.run(preview(million))
+    yield Ratio("The first write after 60,000 deadlines", closing(60_000) / closing(6_000), "× after 6,000", at_most=15)

@@ -1,96 +1,190 @@
-"""The server, `run`, `verify` and `prize` tell one story."""
+"""The server, which keeps a stream, tells the same story as `run` and `prize` on its ledger and on plain files."""
 
+import csv
 import random
 
-import numpy as np
 import pytest
-from server.harness import HOUR
 
 import truthcast
-from truthcast.contest.live import standings
-from truthcast.contest.loading import load_panel
-from truthcast.ledger.entries import timestamp
-from truthcast.server import limits, store
+from truthcast.server import store
 
-NAMES = ["ann", "Bob", "007", "7", "NULL", "李"]
+NAMES = ["ann", "Bob", "007", "7", "dee", "李"]
 RULES = [
     {},
     {"sealed": False, "pool": "linear", "rate": "auto"},
     {"timing": "final", "rule": "log"},
-    {"rule": "spherical", "rate": 0.25, "overlap": 6},
-    {"timing": "final", "learner": "elf"},
+    {"rule": "spherical", "rate": 0.25, "sealed": False},
+    {"timing": "final", "learner": "hedge", "rate": 0.5, "prize": {"method": "wager"}},
+    {"drift": 0.3},
+]
+KINDS = [
     {},
+    {},
+    {"options": ["a", "b", "c"]},
+    {"options": ["low", "mid", "high"], "ordered": True},
+    {"low": 0, "high": 10},
+    {"low": 0, "high": 10, "levels": [0.5]},
 ]
 
 
-def later(site, hours):
-    return timestamp(site.clock() + hours * HOUR)
+class Chaos:
+    """Does anything that an organiser or a forecaster could, often at one instant, and often in vain."""
 
+    def __init__(self, site, rules, seed):
+        self.site, self.chance, self.cup = site, random.Random(seed), site.tournament(*NAMES, **rules)
+        self.kinds, self.asked, self.decisions = [{}] if "drift" in rules else KINDS, {}, []
 
-def random_step(cup, asked, chance):
-    """One operation, which may well be refused."""
-    site, name = cup.site, chance.choice(NAMES)
-    site.clock.advance(chance.choice([0, 0, 0.25, 0.5]))
-    while len(asked) < 2 or chance.random() < 0.12:
-        options = chance.choice([None, None, ["a", "b", "c"]])
-        fields = {"weight": chance.choice([1, 0.5]), "expected_at": chance.choice([None, later(site, 12)])}
-        asked[cup.ask(chance.choice([2, 4, 8]), options=options, **fields)] = options
-    question, other = chance.sample(list(asked)[-5:], 2)
-    outcome = chance.choice(asked[question] or [0, 1])
+    def step(self):
+        site, cup, chance = self.site, self.cup, self.chance
+        site.clock.advance(chance.choice([0, 0, 0.25, 0.5]))
+        while len(self.asked) < 2 or chance.random() < 0.1:
+            self.ask()
+        question, other = chance.sample(list(self.asked)[-6:], 2)
+        name, member = chance.choice(NAMES), f"{cup.path}/forecasters/{chance.randint(1, len(NAMES))}"
+        outcomes = [{"question": one, "outcome": self.outcome(one)} for one in (question, other)]
+        mended = chance.random() < 0.3
+        operations = {
+            lambda: cup.say(name, question, **self.forecast(question)): 30,
+            lambda: cup.withdraw(name, question): 5,
+            lambda: cup.post(question, "close", date_was_wrong=mended): 0.5,
+            lambda: cup.post(question, "resolve", outcome=self.outcome(question), date_was_wrong=mended): 2,
+            lambda: site.call("POST", f"{cup.path}/outcomes", {"outcomes": outcomes}): 1,
+            lambda: cup.post(question, "annul"): 0.3,
+            lambda: cup.post(question, "correct", outcome=chance.choice([self.outcome(question), None])): 1,
+            lambda: cup.edit(question, closes_at=site.later(chance.choice([-0.25, 0, 1, 5]))): 1,
+            lambda: site.call("DELETE", f"/api/questions/{question}"): 0.5,
+            lambda: site.call("PATCH", member, {"name": f"x{chance.randrange(99)}"}): 0.4,
+            lambda: site.call("POST", f"{member}/{chance.choice(['exclude', 'readmit'])}", {"reason": "r"}): 0.5,
+            lambda: self.decide(chance.choice(self.decisions or [("none", "drawn")])): 1.5,
+            lambda: site.call("GET", f"{cup.path}/leaderboard"): 6,
+            lambda: site.call("GET", f"{cup.path}/prize"): 1,
+        }
+        answer = chance.choices(list(operations), operations.values())[0]()
+        assert answer.status_code in (200, 404, 409, 422), answer.text
 
-    def said(question):
+    def ask(self):
+        chance, kind = self.chance, self.chance.choice(self.kinds)
+        fields = {"weight": chance.choice([1, 0.5]), **kind}
+        if chance.random() < 0.2:
+            choice, better = chance.choice(["drawn", "sealed", "outright"]), kind.get("options", ["yes"])[0]
+            decision, questions = self.cup.decision(
+                4, better="lower" if "low" in kind else better, choice=choice, **fields
+            )
+            self.decisions.append((decision, choice))
+        else:
+            fields |= {
+                "group": chance.choice([None, f"group {len(self.asked) // 4}"]),
+                "series": chance.choice([None, "s"]),
+            }
+            body = {"title": "Q", "closes_at": self.site.later(chance.choice([2, 4, 8])), **fields}
+            answer = self.site.call("POST", f"{self.cup.path}/questions", body).json()
+            questions = [answer["id"]] if "id" in answer else []  # its group may have had an outcome
+        self.asked |= dict.fromkeys(questions, kind)
+
+    def decide(self, decision):
+        name, choice = decision
+        return self.cup.decide(name, action=None if choice == "drawn" else self.chance.choice("AB"))
+
+    def forecast(self, question):
+        kind, chance = self.asked[question], self.chance
         low, high = sorted(chance.choice([0, 1, chance.random(), chance.random()]) for _ in range(2))
-        return [low, high - low, 0.99 - high * 0.99] if asked[question] else chance.choice([low, high])
+        if "low" in kind:
+            return {"quantiles": 12 * high if "levels" in kind else [12 * low, 6 * (low + high), 12 * high]}
+        return {"probability": [low, high - low, 0.99 - high * 0.99] if kind else chance.choice([low, high])}
 
-    operations = {
-        lambda: cup.put(name, question, said(question)): 14,
-        lambda: cup.bulk(name, [(question, said(question)), (other, said(other))]): 4,
-        lambda: cup.withdraw(name, question): 3,
-        lambda: cup.post(question, "close"): 0.5,
-        lambda: cup.post(question, "resolve", outcome=outcome): 2,
-        lambda: cup.post(question, "annul"): 0.3,
-        lambda: cup.post(question, "correct", outcome=chance.choice([outcome, outcome, None])): 2,
-        lambda: site.call("GET", f"{cup.path}/leaderboard"): 2,
-        lambda: site.call("GET", f"{cup.path}/questions"): 1,
+    def outcome(self, question):
+        return self.chance.choice(self.asked[question].get("options", [0, 1, 7.5] if self.asked[question] else [0, 1]))
+
+    def finish(self):
+        self.site.clock.advance(20)
+        for decision in self.decisions:
+            self.decide(decision)
+        for question in self.asked:
+            self.cup.post(question, "resolve", outcome=self.outcome(question))
+
+
+def as_files(cup, folder):
+    """The tables that an organiser with no server would have kept, made from the API's answers alone."""
+    people = [one for one in cup.read("forecasters")["forecasters"] if one["excluded"] is None]
+    now_called = {name: one["name"] for one in people for name in [one["name"], *one["former_names"]]}
+    last_at = {
+        (entry["question"], now_called[entry["forecaster"]], entry["time"]): entry.get("revealed", {})
+        for entry in cup.entries()
+        if entry["kind"] in ("forecast", "withdraw") and entry["forecaster"] in now_called
     }
-    assert chance.choices(list(operations), operations.values())[0]().status_code in (200, 409)
+    questions = {one["id"]: one for one in cup.read("questions")["questions"]}
+    forecasts = [("question", "forecaster", "time", "option", "probability", "quantile", "value")]
+    for key, revealed in last_at.items():
+        said = revealed.get("probability", revealed.get("quantiles", "withdrawn"))
+        for part, value in said.items() if isinstance(said, dict) else [("", said)]:
+            forecasts.append((*key, "", "", part, value) if "quantiles" in revealed else (*key, part, value, "", ""))
+    chances = {
+        branch["question"]["id"]: int(branch["action"] == one["taken"])
+        if one["choice"] == "outright"
+        else branch["chance"]
+        for one in cup.read("decisions")["decisions"]
+        for branch in one["branches"]
+        if one["taken"]
+    }
+    copied = [
+        "weight",
+        "group",
+        "series",
+        "decision",
+        "low",
+        "high",
+        "published",
+        "opened_at",
+        "closed_at",
+        "resolved_at",
+    ]
+    outcomes = [("question", "outcome", "scheduled_close_at", "order", "chance", *copied)] + [
+        (
+            name, "annulled" if one["outcome"] is None else one["outcome"], one["closes_at"],
+            "|".join(one["options"]) if one["ordered"] else "", chances.get(name), *map(one.get, copied),
+        )
+        for name, one in questions.items()
+    ]  # fmt: skip
+    for name, rows in [("forecasts.csv", forecasts), ("outcomes.csv", outcomes)]:
+        with (folder / name).open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows(rows)
+    return folder / "forecasts.csv", folder / "outcomes.csv"
+
+
+def assert_same(cup, result):
+    served = {row["forecaster"]: row for row in cup.read("leaderboard")["leaderboard"]}
+    assert served.keys() == set(result.forecasters)
+    for row in result.leaderboard.to_dicts():
+        assert served[row["forecaster"]] == pytest.approx(row, abs=1e-9)
+    for question in cup.read("questions")["questions"]:
+        assert question["consensus"] == pytest.approx(result.consensus.get(question["id"]), abs=1e-9), question
 
 
 @pytest.mark.parametrize("seed", range(len(RULES)))
-def test_standings_equal_run_on_the_export_after_random_operations(site, tmp_path, cli, seed):
-    chance, cup, asked = random.Random(seed), site.tournament(*NAMES, **RULES[seed]), {}
-    for step in range(150):
-        if step < 10:
-            cup.weights()  # an early look must change nothing
-        if step % 30 == 0:
-            result = cli("run", cup.export(tmp_path), "--json").json
-            assert result["leaderboard"] == cup.read("leaderboard")["leaderboard"]
-            assert [(row["question"], row["consensus"], row["outcome"]) for row in result["questions"]] == [
-                (row["id"], row["consensus"], row["outcome"]) for row in cup.read("questions")["questions"]
-            ]
-        random_step(cup, asked, chance)
-    for question, options in asked.items():
-        cup.post(question, "resolve", outcome=options[0] if options else 1)
-    paid = cup.finalise(purse=1000).json()["payouts"]
-    verified = cli("verify", cup.export(tmp_path), "--json").json
-    assert (verified["leaderboard"], verified["payouts"]) == (cup.read("leaderboard")["leaderboard"], paid)
-    assert len({row["weight"] for row in verified["leaderboard"]}) > 2
+def test_the_server_its_ledger_and_files_agree_on_any_sequence_of_events(site, tmp_path, seed):
+    chaos = Chaos(site, RULES[seed % len(RULES)], seed)
+    cup = chaos.cup
+    for step in range(240):
+        if step % 20 == 0:
+            assert_same(cup, truthcast.run(cup.export(tmp_path)))
+        chaos.step()
+    chaos.finish()
+    preview, paid = cup.read("prize?purse=1000")["payouts"], cup.finalise(purse=1000).json()
+    verified = truthcast.verify(cup.export(tmp_path))
+    assert_same(cup, verified.result)
+    assert verified.prize["payouts"] == paid["payouts"]
+    assert cup.pay() == {row["forecaster"]: row["cents"] for row in preview}
+    assert len(set(cup.pay().values())) > 2
+
+    files, scoring = as_files(cup, tmp_path), cup.read()["scoring"]
+    assert_same(cup, truthcast.run(*files, **scoring))
+    terms = {name: scoring[name] for name in ("rule", "timing", "drift")}
+    owed = truthcast.prize(*files, purse=1000, method=paid["method"], **terms).amounts
+    assert {name: int(100 * amount) for name, amount in owed.items()} == cup.pay()
 
 
-def test_a_streams_standings_do_not_depend_on_when_they_were_read():
-    watched, unwatched = truthcast.Tournament(), truthcast.Tournament()
-    for stream in (watched, unwatched):
-        for name, said in [("zed", 0.9), ("ann", 0.2), ("max", 0.7)]:
-            stream.forecast("rain", name, said)
-            assert stream is unwatched or name in stream.weights
-        stream.resolve("rain", 1)
-    assert list(watched.weights.items()) == list(unwatched.weights.items())
-
-
-def test_a_ledger_longer_than_a_page_is_exported_scored_and_charted_whole(site, tmp_path, monkeypatch):
+def test_a_ledger_longer_than_a_page_is_exported_and_scored_whole(site, tmp_path, monkeypatch):
     monkeypatch.setattr(store, "PAGE", 7)
-    monkeypatch.setattr(standings, "MOMENTS", 4)
-    monkeypatch.setattr(limits, "PAGE_ROWS", 5)
     cup = site.tournament("ann", "bob")
     questions = [cup.ask(hours=1) for _ in range(11)]
     for name, said in [("ann", 0.8), ("bob", 0.3)]:
@@ -98,35 +192,8 @@ def test_a_ledger_longer_than_a_page_is_exported_scored_and_charted_whole(site, 
     site.clock.advance(2)
     for question in questions:
         cup.resolve(question, 1)
-    result = truthcast.verify(cup.export(tmp_path), cup.read()["head"]).result
-    assert result.leaderboard.to_dicts() == cup.read("leaderboard")["leaderboard"]
-    resolved, shares = result.weight_history(columns=[0])
-    assert resolved.tolist() == [0, 4, 8, 11]
-    assert (np.diff(shares[:, 0]) > 0).all()
-    with site.visitor(cup.tokens["ann"]) as http:
-        pages = [http.get(f"/tournaments/{cup.id}/results?page={page}").text for page in (1, 2, 3)]
-    assert [page.count("<article") for page in pages] == [5, 5, 1]
-
-
-def test_where_the_calendar_is_known_from_the_start_a_ledger_scores_as_its_tables_do(site, tmp_path):
-    cup, chance = site.tournament(*NAMES), random.Random(0)
-    questions = [cup.ask(hours=hours, expected_at=later(site, 20)) for hours in (3, 5, 8, 12)]
-    for _ in range(40):
-        site.clock.advance(0.25)
-        cup.put(chance.choice(NAMES), chance.choice(questions), chance.random())
-    for number, question in enumerate(questions):
-        site.clock.advance(0.1)
-        cup.resolve(question, number % 2)
-    ledger = cup.export(tmp_path)
-    live, batch = truthcast.run(ledger), truthcast.run(load_panel(ledger))
-    assert dict(zip(batch.forecasters, batch.weights, strict=True)) == pytest.approx(cup.weights(), rel=1e-12)
-    resolved, shares = live.weight_history()
-    assert resolved.tolist() == [0, 1, 2, 3, 4]
-    assert np.allclose(shares[-1], live.weights)
-    assert np.allclose(shares.sum(axis=1), 1)
-    assert live.panel.expected.tolist() == [site.clock() + round(9.6 * HOUR)] * 4
-    assert live.baselines == batch.baselines
-    assert (live.forecasters, live.asked.names) == (live.panel.forecasters, live.panel.questions)
+    assert_same(cup, truthcast.verify(cup.export(tmp_path), cup.read()["head"]).result)
+    assert cup.scores()["ann"] == pytest.approx(11 * 0.225)
 
 
 def test_run_writes_a_report_from_a_ledger_and_says_when_it_departs_from_the_rules(site, tmp_path, cli):

@@ -1,4 +1,4 @@
-"""Each of an organiser's mistakes can be mended, in the open, with the results that there would have been without it."""
+"""Each mistake of an organiser can be mended in the open, with the results that there would have been without it."""
 
 import re
 

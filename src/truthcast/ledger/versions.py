@@ -28,7 +28,9 @@ _REVEALED_IN_VERSION_1 = {"probability", "salt"}
 
 
 def version_needed(kind: str, body: Fields, revealed: Fields | None) -> int:
-    """The oldest version that can hold this entry."""
+    """The oldest version that can hold this entry. An upgrade can stand in any."""
+    if kind == "upgrade":
+        return 1
     known = kind in _FIELDS_OF_VERSION_1 and body.keys() <= _FIELDS_OF_VERSION_1[kind]
     return 1 if known and (revealed is None or revealed.keys() <= _REVEALED_IN_VERSION_1) else 2
 

@@ -57,7 +57,7 @@ async def prize(call: Call, purse: Money | None = None) -> Fields:
         for name, amount, share in zip(paid.forecasters, amounts, paid.shares, strict=True)
     ]
     payouts.sort(key=lambda row: (-(row["cents"] or 0), -row["share"], row["forecaster"]))
-    return document | {"payouts": payouts, "notes": [*notes, *paid.notes]}
+    return document | {"payouts": payouts, "notes": [*notes, *paid.findings]}
 
 
 def _cut_off(call: Call) -> CutOff:
