@@ -134,12 +134,13 @@ def _print_rows(title: str, key: str, rows: list[dict[str, Any]], formats: dict[
 
 def _print_terms(result: "Prize") -> None:
     summary = result.summary
-    method = summary["method"] + (f" at rate {summary['rate']:g}" if summary["rate"] else "")
+    method = summary["method"] + (f" at rate {summary['rate']:.3g}" if summary["rate"] else "")
+    method += f", corrected for a drift of {summary['drift']:g}" if summary["drift"] else ""
     say(
         f"Purse: {summary['purse']:,.2f}. Method: {method}. Rule: {summary['rule']}. Timing: {summary['timing']}. "
         f"Questions: {summary['questions']:,}. Forecasters: {summary['forecasters']:,}."
     )
-    say(summary["guarantee"])
+    say(f"{summary['description']} {summary['guarantee']}")
     if result.draws:
         last = result.draws[-1]
         public = f" and public value {summary['public_value']!r}" if summary["public_value"] else ""

@@ -19,7 +19,7 @@ from truthcast.prizes.base import Payout, PrizeMethod, PrizeNote
 from truthcast.prizes.draws import Draw
 from truthcast.prizes.opening import opening_points
 from truthcast.prizes.scores import Scores
-from truthcast.questions.panel import NO_CODE, Panel
+from truthcast.questions.panel import NO_CODE, Panel, offsets
 from truthcast.scoring.exact import POINTS
 from truthcast.scoring.guarantees import Guarantee
 
@@ -104,11 +104,9 @@ class CompoundPrize(PrizeMethod):
 
     def breakdown_rows(self) -> Ints:
         """In the order of the wagers. A decision's other branches are there for what they add to the opening."""
-        panel, turns = self.scores.panel, np.full(len(self.scores.worth), -1)
-        turns[self.wagers.questions] = np.arange(len(self.wagers.questions))
-        turn = np.repeat(turns, panel.sizes)
-        rows = np.flatnonzero(turn >= 0)
-        return rows[np.argsort(turn[rows], kind="stable")]
+        panel, questions = self.scores.panel, self.wagers.questions
+        sizes = panel.sizes[questions]
+        return np.repeat(panel.starts[questions] - offsets(sizes)[:-1], sizes) + np.arange(sizes.sum())
 
     def breakdown_columns(self, purse: float) -> dict[str, Floats]:
         money = purse / self._total

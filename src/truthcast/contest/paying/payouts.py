@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from truthcast._runtime.arrays import Ints
 from truthcast._runtime.output import to_json, write_files
 from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
@@ -88,30 +89,13 @@ class Prize:
         Under wager, `amount` is what the question adds to an equal part of the purse, before rounding. Under elf,
         `chance` is what it adds to an equal chance; under i-elf, it is the chance in that question's lottery.
         """
-        import polars as pl
-
-        scores, panel = self.scores, self.scores.panel
         rows = self.division.breakdown_rows()
-        places = rows[np.argsort(scores.who[rows], kind="stable")]
-        asked = panel.starts.searchsorted(places, "right") - 1
-        columns = {
-            "forecaster": pl.Series(self.forecasters).gather(scores.who[places]),
-            "question": pl.Series(list(panel.questions)).gather(asked),
-            "weight": np.where(scores.scored, 1.0 if panel.importance is None else panel.importance, 0.0)[asked],
-            "coverage": scores.earned.coverage[places],
-            "loss": pl.Series(
-                np.where(scores.scored[asked], scores.earned.loss[places] / POINTS, np.nan), nan_to_null=True
-            ),
-            "score": scores.points[places] / self.scores.points_per_score,
-        }
-        if panel.history is None:
-            del columns["coverage"]
-        effects = self.division.breakdown_columns(self.purse_cents / 100)
-        return pl.DataFrame(columns | {name: values[places] for name, values in effects.items()})
+        return self._breakdown(rows[np.argsort(self.scores.who[rows], kind="stable")])
 
     def breakdown_of(self, forecaster: str | int) -> "pl.DataFrame":
         """One forecaster's rows of `breakdown`."""
-        return self.breakdown.filter(forecaster=self.forecasters[self._place(forecaster)]).drop("forecaster")
+        rows = self.division.breakdown_rows()
+        return self._breakdown(rows[self.scores.who[rows] == self._place(forecaster)]).drop("forecaster")
 
     def explanation(self, forecaster: str | int) -> str:
         """How the rows of one forecaster's breakdown lead to their payout."""
@@ -168,6 +152,26 @@ class Prize:
 
     def __repr__(self) -> str:
         return f"Prize({self.terms.method.name}, {from_cents(self.purse_cents)})\n{self.payouts}"
+
+    def _breakdown(self, places: Ints) -> "pl.DataFrame":
+        import polars as pl
+
+        scores, panel = self.scores, self.scores.panel
+        asked = panel.starts.searchsorted(places, "right") - 1
+        columns = {
+            "forecaster": pl.Series(self.forecasters).gather(scores.who[places]),
+            "question": pl.Series(list(panel.questions)).gather(asked),
+            "weight": np.where(scores.scored, 1.0 if panel.importance is None else panel.importance, 0.0)[asked],
+            "coverage": scores.earned.coverage[places],
+            "loss": pl.Series(
+                np.where(scores.scored[asked], scores.earned.loss[places] / POINTS, np.nan), nan_to_null=True
+            ),
+            "score": scores.points[places] / self.scores.points_per_score,
+        }
+        if panel.history is None:
+            del columns["coverage"]
+        effects = self.division.breakdown_columns(self.purse_cents / 100)
+        return pl.DataFrame(columns | {name: values[places] for name, values in effects.items()})
 
     def _place(self, forecaster: str | int) -> int:
         if str(forecaster) not in self.scores.names:
