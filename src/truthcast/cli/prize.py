@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from truthcast.cli import options
+from truthcast.cli import options, own
 from truthcast.cli.terminal import JsonFlag, note, number, print_json, print_table, say
 from truthcast.engine import defaults
 from truthcast.errors import InputError
@@ -72,7 +72,7 @@ def prize(
 
     result = award.prize(
         forecasts, outcomes, purse=purse, method=method, seed=seed, public_value=public_value, rate=rate, floor=floor,
-        rule=rule, drift=drift, timing=timing, as_of=as_of, layout=layout,
+        rule=own.function(rule), drift=drift, timing=timing, as_of=as_of, layout=layout,
     )  # fmt: skip
     explained = None if explain is None else result.breakdown_of(explain)
     for text in result.notes:
@@ -140,7 +140,7 @@ def _print_terms(result: "Prize") -> None:
         f"Purse: {summary['purse']:,.2f}. Method: {method}. Rule: {summary['rule']}. Timing: {summary['timing']}. "
         f"Questions: {summary['questions']:,}. Forecasters: {summary['forecasters']:,}."
     )
-    say(f"{summary['description']} {summary['guarantee']}")
+    say(f"{summary['description']} {result.terms.guarantee}")
     if result.draws:
         last = result.draws[-1]
         public = f" and public value {summary['public_value']!r}" if summary["public_value"] else ""
@@ -180,7 +180,7 @@ def bet(
     if (forecasts is None) == (not entry):
         raise InputError("Give either a table of forecasts, or --entry NAME CHANCE STAKE for each forecaster.")
     table = entries.typed_entries(entry, layout) if entry else forecasts
-    result = betting.bet(table, stake, outcome, rule=rule, layout=layout)
+    result = betting.bet(table, stake, outcome, rule=own.function(rule), layout=layout)
     for text in result.entries.notes:
         note(text)
     (print_json if json else _print_bet)(result.to_dict())

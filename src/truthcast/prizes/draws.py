@@ -1,4 +1,4 @@
-"""Draws that anyone can repeat with SHA-256 and whole numbers. docs/draws.md is the specification."""
+"""Draws that anyone can repeat with SHA-256 and whole numbers. docs/reference/draws.md specifies them."""
 
 import hashlib
 from bisect import bisect_right
@@ -17,6 +17,8 @@ PRIZE = "prize"
 
 
 class Draw(NamedTuple):
+    """One draw, with everything that is needed to check it."""
+
     label: str
     digest: str
     tickets: int

@@ -44,7 +44,7 @@ def _bars(axes: Axes, plan: Plan, estimates: list[PlanFigure], spec: str) -> Non
     for place, estimate in enumerate(estimates):
         text, end = format(estimate.value, spec) if estimate.value else "none found", (max(estimate.high, 0), place)
         axes.annotate(text, end, (4, 0), textcoords="offset points", va="center", fontsize=9)
-    axes.set_xlim(min(low.min(), 0) * 1.1, max(high.max(), 0.01) * 1.35)
+    axes.set_xlim(min(low.min(), 0) * 1.1, max(high.max(), 0.01) + 0.35 * max(high.max() - min(low.min(), 0), 0.01))
     axes.xaxis.set(major_formatter=PercentFormatter(1), major_locator=MaxNLocator(4, steps=[1, 2, 5, 10]))
     axes.grid(False, axis="y")
 
