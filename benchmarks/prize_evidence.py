@@ -2,18 +2,21 @@
 
     python benchmarks/prize_evidence.py [CONTESTS]
 
-It prints the three tables of docs/evidence/prizes.md. Contests come from the model of `plan`, with noise on a ladder of
-even ratios, and every one is paid by the code that `prize` uses.
+It prints the tables of docs/evidence/prizes.md. Contests come from the model of `plan`, with noise on a ladder of
+even ratios, and every one is paid by the code that `prize` uses. The last table needs TRUTHCAST_DATA.
 """
 
 import math
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from timing import real_data
 
+import truthcast
 from truthcast.contest.loading import load_panel
 from truthcast.prizes.compound import CompoundPrize
 from truthcast.prizes.methods import terms_of
@@ -233,27 +236,50 @@ def gain_from_adapting(belief: float, rate: float) -> str:
     return f"{(best / honest - 1)[(shares > 0.02) & (shares < 0.9)].max():.2%}"
 
 
+def on_real_set(folder: Path) -> list[str]:
+    """The size, the top scorer's pay in equal shares, and the most of the purse that ten other orders move."""
+    panel, random = load_panel(folder / "forecasts.csv", folder / "outcomes.csv"), np.random.default_rng(0)
+    flat, steep = (truthcast.prize(panel, purse=1, method=method) for method in ("wager", "compound"))
+    count, best, due = len(flat.shares), np.argmax(flat.scores.totals), steep.scores.panel
+    orders = (replace(due, scheduled=random.permutation(len(due.questions))) for _ in range(10))
+    moved = max(np.abs(np.subtract(steep.terms.divide(each).shares, steep.shares)).sum() / 2 for each in orders)
+    size = f"{count:,} × {steep.summary['questions']:,}"
+    return [
+        folder.name,
+        size,
+        f"{flat.shares[best] * count:.2f}",
+        f"{steep.shares[best] * count:.1f}",
+        f"{steep.shares[best]:.0%}",
+        f"{moved:.1%}",
+    ]
+
+
+def print_heading(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print("|---" * len(cells) + "|")
+
+
 def print_row(*cells: str) -> None:
     print("|", " | ".join(cells), "|", flush=True)
 
 
 def main(count: int) -> None:
-    print_row("Forecasters × questions", *(f"`{method}`" for method in METHODS))
-    print("|---" * (1 + len(METHODS)) + "|")
+    print_heading("Forecasters × questions", *(f"`{method}`" for method in METHODS))
     for setting in SETTINGS:
         print_row(setting.title, *(cell(setting, method, count) for method in METHODS))
-    print()
-    print_row("Play", *PLAYERS)
-    print("|---" * (1 + len(PLAYERS)) + "|")
+    print_heading("Play", *PLAYERS)
     for plays, friends in ((ALONE, []), (IN_PAIRS, [FRIEND])):
         for title, play in plays.items():
             print_row(title, *(pay_for(play, me, [me, *friends], count // 2) for me in PLAYERS.values()))
-    print()
-    print_row("Belief", "Rate 1", "Rate 0.5", "Rate 0.25")
-    print("|---" * 4 + "|")
+    print_heading("Belief", "Rate 1", "Rate 0.5", "Rate 0.25")
     for belief in (0.6, 0.7, 0.8):
         print_row(f"{belief}", *(gain_from_adapting(belief, rate) for rate in (1, 0.5, 0.25)))
+    if data := real_data():
+        print_heading("Set", "Size", "`wager`", "`compound`", "Share", "Moved by order")
+        for path in sorted(data.glob("*/outcomes.csv")):
+            print_row(*on_real_set(path.parent))
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 2000)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 3000)
