@@ -9,7 +9,7 @@ import numpy as np
 
 from truthcast._runtime.arrays import Bools, Codes, Floats, Ints
 from truthcast._runtime.compiled import Loop, kernel
-from truthcast._runtime.sorting import sort_rows
+from truthcast._runtime.sorting import Keys, sort_rows
 from truthcast.prizes.scores import Scores
 from truthcast.questions.panel import History
 from truthcast.scoring.exact import POINTS
@@ -76,7 +76,7 @@ def _in_order_of_names(scores: Scores) -> tuple[_Answers, History | None, Codes 
         moved, (_, who, losses) = sort_rows([np.repeat(numbers, panel.sizes), who.copy()], scores.losses.copy())
         return _Answers(panel.starts, who, losses), None, moved
     asked = np.repeat(numbers, np.diff(history.starts))
-    keys = [asked, history.times.copy(), who[panel.starts[asked] + history.seats]]
+    keys: list[Keys] = [asked, history.times.copy(), who[panel.starts[asked] + history.seats]]
     *_, seats, losses = sort_rows(keys, history.seats.copy(), scores.losses.copy())[1]
     return _Answers(panel.starts, who, losses), history._replace(seats=seats), None
 

@@ -69,7 +69,7 @@ class CompoundPrize(PrizeMethod):
 
     @cached_property
     def tickets(self) -> list[int]:
-        return np.rint(self.balances / self._total * POINTS).astype(np.int64).tolist()
+        return [round(points) for points in (self.balances / self._total * POINTS).tolist()]
 
     def notes(self) -> list[PrizeNote]:
         return [*self._unopposed(), *self._lopsided()]

@@ -50,7 +50,7 @@ class IElfPrize(PrizeMethod):
 
     @cached_property
     def shares(self) -> list[float]:
-        return self._chances[0].tolist()
+        return list(self._chances[0].tolist())
 
     def draw(self, urn: Urn) -> list[Draw]:
         """Every question's draw, then the one among those with most wins."""

@@ -87,7 +87,7 @@ class Scores:
         firsts = np.flatnonzero(is_first)
         lowest, highest = rising[firsts], np.maximum.reduceat(rising, firsts)
         totals[order] = np.minimum(np.maximum(lowest, 0), highest)[np.cumsum(is_first) - 1]
-        return totals.tolist()
+        return list(totals.tolist())
 
     @cached_property
     def counted(self) -> Ints:
