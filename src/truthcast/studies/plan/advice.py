@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from truthcast.prizes.methods import Terms
 from truthcast.studies.plan.crowd import FACTORS, Crowd
 from truthcast.studies.plan.fitting import Fit
-from truthcast.studies.plan.shares import BEST, QUARTER, Figures, Lie
+from truthcast.studies.plan.shares import BEST, QUARTER, Figures, SimulatedLie
 
 FORMAT = {"format": "truthcast-plan", "version": 2}
 LOTTERY_EDGE = 0.05
@@ -88,15 +88,15 @@ def option_of(terms: Terms, figures: Figures, crowd: Crowd, tolerance: Tolerance
     )
 
 
-def _best_lie(figures: Figures, count: int) -> Lie:
+def _best_lie(figures: Figures, count: int) -> SimulatedLie:
     """Honesty itself, with no gain, if nothing beats it by more than rounding."""
     among_equals = (
-        Lie(AMONG_EQUALS, float(factor), float(share * count - 1), float(margin * count))
+        SimulatedLie(AMONG_EQUALS, float(factor), float(share * count - 1), float(margin * count))
         for factor, share, margin in zip(FACTORS, figures.means, figures.margins, strict=False)
     )
     beyond_noise = (lie for lie in figures.other_lies if lie.gain > lie.margin)
     best = max([*among_equals, *beyond_noise], key=lambda lie: lie.gain)
-    return best if best.gain > 1e-7 else Lie(AMONG_EQUALS, 1.0, 0.0, 0.0)
+    return best if best.gain > 1e-7 else SimulatedLie(AMONG_EQUALS, 1.0, 0.0, 0.0)
 
 
 @dataclass(frozen=True, repr=False)

@@ -30,7 +30,7 @@ from truthcast.studies.plan.contests import (
     steps_per_unit,
 )
 from truthcast.studies.plan.crowd import FACTORS, Crowd, normal_quantiles
-from truthcast.studies.plan.shares import Figures, Lie, batches
+from truthcast.studies.plan.shares import Figures, SimulatedLie, batches
 
 SUBTLE_FACTORS = (0.8, 0.9, 1.1, 1.25)
 LIARS = {"the best": 0, "the worst": -1}
@@ -75,7 +75,7 @@ def compounded(crowd: Crowd, repeats: int, seed: int, **where: Any) -> Figures:
     honest = {"the best": means[len(FACTORS)], "the worst": 0.0}
     for place, (liar, factor) in enumerate(((liar, factor) for liar in LIARS for factor in SUBTLE_FACTORS), first):
         pay = max(float(honest[liar]), 1 / crowd.forecasters)
-        lies.append(Lie(liar, factor, float(means[place]) / pay, float(margins[place]) / pay))
+        lies.append(SimulatedLie(liar, factor, float(means[place]) / pay, float(margins[place]) / pay))
     return Figures(means[:first], margins[:first], tuple(lies))
 
 

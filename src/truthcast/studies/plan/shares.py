@@ -30,7 +30,7 @@ BATCH_FORECASTS, BATCH_FORECASTERS = 1_000_000, 8_000
 _tables_for = lru_cache(maxsize=1)(tables_for)
 
 
-class Lie(NamedTuple):
+class SimulatedLie(NamedTuple):
     liar: str
     factor: float
     gain: float
@@ -42,7 +42,7 @@ class Figures(NamedTuple):
     means: Floats
     margins: Floats
     """Half-widths of the 95% intervals."""
-    other_lies: tuple[Lie, ...] = ()
+    other_lies: tuple[SimulatedLie, ...] = ()
     """Those that were tried among unequals."""
 
 
