@@ -1,4 +1,4 @@
-"""The report's four charts, from plain arrays. Each is sized to be legible at the width of a phone."""
+"""The charts of the report and the leaderboard, from plain arrays. Each is legible at the width of a phone."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -39,13 +39,21 @@ def weight_lines(resolved: ArrayLike, shares: ArrayLike, names: Sequence[object]
     resolved, shares = np.asarray(resolved), np.asarray(shares, float).round(DIGITS)
     with chart_style():
         figure, axes = _by_question("Weight")
-        if shares.shape[1] > len(names):
-            axes.plot(resolved, shares[:, len(names) :], color=FAINT, linewidth=0.7, alpha=0.7)
         if equal is not None:
             axes.axhline(round(equal, DIGITS), **_REFERENCE)  # type: ignore[arg-type]
-        _legend(figure, _lines(axes, resolved, shares.T[: len(names)]), names)
+        _named_lines(figure, axes, resolved, shares, names)
         _span_at_least(axes, LEAST_SPAN * shares.max(initial=0))
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.6g}%")
+    return figure
+
+
+def score_lines(resolved: ArrayLike, scores: ArrayLike, names: Sequence[object]) -> Figure:
+    """Scores over time, from `scores[moment, forecaster]`, laid out as for `weight_lines`."""
+    scores = np.asarray(scores, float).round(DIGITS)
+    with chart_style():
+        figure, axes = _by_question("Score")
+        axes.axhline(0, **_REFERENCE)  # type: ignore[arg-type]
+        _named_lines(figure, axes, resolved, scores, names)
     return figure
 
 
@@ -124,6 +132,12 @@ def _by_question(label: str) -> tuple[Figure, Axes]:
     axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.grid(False, axis="x")
     return figure, axes
+
+
+def _named_lines(figure: Figure, axes: Axes, across: ArrayLike, columns: np.ndarray, names: Sequence[object]) -> None:
+    if columns.shape[1] > len(names):
+        axes.plot(across, columns[:, len(names) :], color=FAINT, linewidth=0.7, alpha=0.7)
+    _legend(figure, _lines(axes, across, columns.T[: len(names)]), names)
 
 
 def _lines(axes: Axes, across: ArrayLike, rows: Sequence[ArrayLike] | np.ndarray) -> list[Line2D]:

@@ -1,39 +1,39 @@
-"""The report's charts, for a live leaderboard."""
+"""The charts under a live leaderboard."""
 
-import asyncio
+from typing import NamedTuple
 
 import polars as pl
 from markupsafe import Markup
 
-from truthcast._runtime.arrays import Floats, Ints
-from truthcast.contest.live.standings import Standings
-from truthcast.server.registry import Hosted as Contest
+from truthcast.contest.result import Result
+from truthcast.report.feedback import Feedback
 
 NAMED, DRAWN, SKILL_ROWS = 6, 30, 12
 
 
-async def standings_and_charts(contest: Contest) -> tuple[pl.DataFrame, list[Markup]]:
-    """Drawing takes far longer than the rest of the page, so it is done once for each state of the standings."""
-    board, resolved, shares = await contest.scores.read(_leaders)
-    if not board["answered"].sum():
-        return board, []
-    drawn_from = board.head(DRAWN).write_json(), len(board), resolved.tobytes(), shares.tobytes()
-    if contest.charts[0] != drawn_from:
-        contest.charts = drawn_from, asyncio.ensure_future(asyncio.to_thread(_drawn, board, resolved, shares))
-    return board, await asyncio.shield(contest.charts[1])
+class LeaderboardChart(NamedTuple):
+    title: str
+    caption: str
+    svg: Markup
 
 
-def _leaders(standings: Standings) -> tuple[pl.DataFrame, Ints, Floats]:
-    board = standings.tournament.leaderboard
-    return board, *standings.weight_history(board["forecaster"].head(DRAWN).to_list())
-
-
-def _drawn(board: pl.DataFrame, resolved: Ints, shares: Floats) -> list[Markup]:
+def leaderboard_charts(result: Result) -> list[LeaderboardChart]:
+    leaders = result.leaderboard.filter(pl.col("rank").is_not_null()).head(DRAWN)
+    if leaders.is_empty():
+        return []
     from truthcast.report import drawing  # matplotlib would double the time that the server takes to start
     from truthcast.report.svg import inline_svg
 
-    top = board.head(SKILL_ROWS)
+    top = leaders.head(SKILL_ROWS)
     names = [f"{rank}. {name}" for rank, name in top.select("rank", "forecaster").rows()]
-    weights = drawing.weight_lines(resolved, shares, names[:NAMED], 1 / len(board))
+    scores = drawing.score_lines(*Feedback(result).score_history(leaders["forecaster"].to_list()), names[:NAMED])
     skills = drawing.skill_intervals(names, *(top[name].to_numpy() for name in ("skill", "skill_low", "skill_high")))
-    return [inline_svg(weights, "The leaders' weights over time"), inline_svg(skills, "Skill, with 95% intervals")]
+    drawn = [
+        ("Scores over time", "Above the dashed line is ahead of the crowd.", scores),
+        (
+            "Skill or luck?",
+            "The lead over the others on an average question. Where bars overlap, the order may be luck.",
+            skills,
+        ),
+    ]
+    return [LeaderboardChart(title, caption, inline_svg(figure, title)) for title, caption, figure in drawn]

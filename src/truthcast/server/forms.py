@@ -1,86 +1,114 @@
-"""The forms that forecasters and visitors send."""
+"""The forms that forecasters and visitors send: signing in and out, and saving forecasts."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any
+from urllib.parse import urlencode
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
-from truthcast.errors import InputError
 from truthcast.ledger.entries import sha256
-from truthcast.ledger.records import LedgerQuestion as Question
-from truthcast.questions.chances import SUM_TOLERANCE
-from truthcast.server import actions, pages
-from truthcast.server.pages import Anyone, Forecaster, Page
-from truthcast.server.percentages import from_percent
-from truthcast.server.posting import attempt, go, text_of, then
-from truthcast.server.rendering import Visit
-from truthcast.server.sessions import Session
+from truthcast.server import saving, views
+from truthcast.server.limits import Refused
+from truthcast.server.pages import Anyone, Organiser, answering, site
+from truthcast.server.rendering import MOST_FIELDS, Visit, Visiting, fault_page
+from truthcast.server.sessions import Session, comes_from_elsewhere
+
+NOT_VALID = "That link or token is not valid. It may have been replaced: ask the organiser for a new one."
 
 router = APIRouter(include_in_schema=False)
 
 
+@router.post("/invitation")
+async def invitation(visit: Anyone) -> Response:
+    """Says whose link it is before anyone signs in with it. The sign-in page's script asks for this."""
+    service, token = visit.call.service, _token(visit)
+    invited = service.viewer([token], visit.call.viewer.caller)
+    if not invited.seats:
+        return visit.page("sign_in.html", invited=None, valid=invited.organiser, problem=NOT_VALID)
+    ((tournament, member),) = invited.seats.items()
+    return visit.page(
+        "sign_in.html", invited=views.tournament(service.registry.contests[tournament].state, member.name), valid=True
+    )
+
+
 @router.post("/sign-in")
 async def sign_in(visit: Anyone) -> Response:
-    service = visit.call.service
-    token = visit.form.pop("token", "").strip().rpartition("/sign-in#")[2]
+    service, token = visit.call.service, _token(visit)
     if not service.knows(token):
-        visit.fault = 401, "That token is not valid. It may have been replaced: ask the organiser for a new one."
-        return await pages.sign_in(visit)
-    seat = service.registry.seats.get(sha256(token))
-    live = [held for held in visit.session.tokens if held != token and service.knows(held)]
-    return Session.holding([*live, token]).keep(visit.request, go(f"/tournaments/{seat[0]}" if seat else "/"))
+        visit.fault = 401, NOT_VALID
+        return await site.sign_in(visit)
+    held = [other for other in visit.session.tokens if other != token and service.knows(other)]
+    tournament = _tournament_of(visit, token)
+    session = visit.session.holding([*held, token] if tournament else [token, *held])
+    return session.keep(visit.request, visit.redirect(f"/tournaments/{tournament}" if tournament else "/"))
 
 
 @router.post("/sign-out")
 async def sign_out(visit: Anyone) -> Response:
-    return Session.holding([]).keep(visit.request, go("/"))
+    response = Session.signed_out().keep(visit.request, visit.redirect("/", "You have signed out."))
+    response.headers["clear-site-data"] = '"storage"'  # drafts, in case the page's script did not run
+    return response
+
+
+@router.post("/tournaments/{tournament}/leave")
+async def leave(visit: Organiser) -> Response:
+    """Undo the organiser's latest trial of a forecaster's link."""
+    tournament, tokens = visit.call.state.id, visit.session.tokens
+    latest = [token for token in tokens if _tournament_of(visit, token) == tournament][-1:]
+    notice = f"You are no longer signed in as {visit.call.forecaster}." if latest else None
+    session = visit.session.holding([token for token in tokens if token not in latest])
+    return session.keep(visit.request, visit.redirect(f"/tournaments/{tournament}", notice))
 
 
 @router.post("/tournaments/{tournament}")
-async def forecast_in_bulk(visit: Forecaster, page: Page = 1) -> Response:
-    address = f"/tournaments/{visit.call.state.id}?page={page}&"
-    return await attempt(visit, lambda: _submit(visit, address), lambda visit: pages.open_questions(visit, page))
+async def save_forecasts(request: Request) -> Response:
+    async def again(visit: Visit, report: saving.SaveReport) -> Response:
+        cards = await saving.cards_of(visit.call, report.questions, report.refusals)
+        return await answering.page_of(visit, cards)
+
+    return await _save(request, again)
 
 
 @router.post("/questions/{question}/forecast")
-async def forecast(visit: Forecaster) -> Response:
-    return await attempt(visit, lambda: _submit(visit, f"/questions/{visit.call.question.id}?"), pages.question)
+async def save_forecast(request: Request) -> Response:
+    return await _save(request, lambda visit, report: answering.one_question(visit, refusals=report.refusals))
 
 
-@router.post("/questions/{question}/withdraw")
-async def withdraw(visit: Forecaster) -> Response:
-    return await _on_question(visit, "withdrawn", lambda: actions.submit(visit.call, [(visit.call.question.id, None)]))
+async def _save(request: Request, again: Callable[[Visit, saving.SaveReport], Awaitable[Response]]) -> Response:
+    """However the form is refused, what was typed comes back."""
+    try:
+        visit = await Visiting("forecaster")(request)
+        if visit.form.get("seat", visit.seat) != visit.seat:
+            raise Refused(409, f"This browser is now signed in as {visit.call.forecaster}. Open your own link again.")
+        report = await saving.save(visit.call, visit.form)
+    except Refused as refusal:
+        if comes_from_elsewhere(request):
+            raise
+        return await _unsent(request, refusal)
+    if not report.is_complete:
+        visit.fault = 422, report.sentence
+    elif "in place" in visit.form:
+        visit.notice = report.sentence
+    else:
+        start = visit.form.get("then", request.query_params.get("start"))
+        address = request.url.path.removesuffix("/forecast") + (f"?{urlencode({'start': start})}" if start else "")
+        return visit.redirect(address, report.sentence)
+    return await again(visit, report)
 
 
-async def _on_question(visit: Visit, done: str, act: Callable[[], Awaitable[object]]) -> Response:
-    return await attempt(visit, lambda: then(act, f"/questions/{visit.call.question.id}?done={done}"), pages.question)
+async def _unsent(request: Request, refusal: Refused) -> Response:
+    fields = await request.form(max_files=0, max_fields=MOST_FIELDS)
+    form = {name: str(value) for name, value in fields.items() if name != "csrf"}
+    meant = [question for question in saving.questions_in(form) if saving.is_meant(form, question)]
+    typed = {question: saving.typed_in(form, question) for question in meant}
+    return fault_page(
+        refusal.status, str(refusal), "unsent.html", form=form, typed=typed, csrf=Session.of(request).csrf
+    )
 
 
-async def _submit(visit: Visit, address: str) -> Response:
-    """Only boxes that were changed count, so a stale page cannot undo a forecast made elsewhere."""
-    asked = [visit.call.state.question(name.removeprefix("was ")) for name in visit.form if name.startswith("was ")]
-    typed = [(question, _boxes(visit, question)) for question in asked]
-    changed = [
-        (question.id, _probability(question, boxes))
-        for question, boxes in typed
-        if "|".join(boxes) != visit.form[f"was {question.id}"]
-    ]
-    if changed:
-        await actions.submit(visit.call, changed)
-    return go(f"{address}done={'saved' if changed else 'unchanged'}")
+def _token(visit: Visit) -> str:
+    return visit.form.pop("token", "").strip().rpartition("/sign-in#")[2]
 
 
-def _boxes(visit: Visit, question: Question) -> list[str]:
-    return [text_of(visit, f"{question.id} {number}") for number in range(len(question.options or "y"))]
-
-
-def _probability(question: Question, boxes: list[str]) -> Any:
-    if not any(boxes):
-        return None
-    if question.options is None:
-        return from_percent(boxes[0], f"Your forecast on “{question.title}”")
-    pairs = zip(question.options, boxes, strict=True)
-    chances = [from_percent(box or "0", f"Your chance of {option} in “{question.title}”") for option, box in pairs]
-    if abs(sum(chances) - 1) > SUM_TOLERANCE + 1e-9:
-        raise InputError(f"Your chances in “{question.title}” add up to {100 * sum(chances):g}%. Make that 100%.")
-    return chances
+def _tournament_of(visit: Visit, token: str) -> str | None:
+    seat = visit.call.service.registry.seats.get(sha256(token))
+    return seat[0] if seat else None

@@ -8,15 +8,18 @@ from urllib.parse import quote, unquote, urlsplit
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 from starlette.datastructures import UploadFile
 
+from truthcast._runtime.wording import counted
 from truthcast.ledger.entries import canonical
+from truthcast.ledger.limits import REASON
+from truthcast.prizes.methods import METHODS
 from truthcast.report import wording
 from truthcast.server import limits
 from truthcast.server.api import address_of
-from truthcast.server.percentages import as_percent
+from truthcast.server.saving import fingerprint
 from truthcast.server.service import Call, Role, Service
 from truthcast.server.sessions import COOKIE, Session
 
@@ -34,11 +37,22 @@ def timed(text: str) -> Markup:
 
 
 _TEMPLATES = Environment(
-    loader=PackageLoader("truthcast.server"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    loader=ChoiceLoader([PackageLoader("truthcast.server"), PackageLoader("truthcast.report")]),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
 )
-_TEMPLATES.filters |= {"chance": wording.chance, "figure": wording.figure, "percent": as_percent, "timed": timed}
+_TEMPLATES.filters |= {
+    "chance": wording.chance,
+    "figure": wording.figure,
+    "counted": counted,
+    "timed": timed,
+    "fingerprint": fingerprint,
+}
+_TEMPLATES.filters["tone"] = lambda gain: "better" if round(gain, 3) > 0 else "worse" if round(gain, 3) < 0 else ""
+_TEMPLATES.globals |= {"prize_method": METHODS.get, "longest_reason": REASON}
 _TEMPLATES.globals["new_key"] = lambda: secrets.token_hex(16)
-_MOST_FIELDS = 2 * limits.PAGE_ROWS * 101 + 10
+MOST_FIELDS = 2 * limits.PAGE_ROWS * 101 + 10
 
 
 class Visit:
@@ -48,6 +62,12 @@ class Visit:
         self.files: dict[str, UploadFile] = {}
         self.fault: tuple[int, str] | None = None
         """Set when a form is refused, so that its page can be shown again with what was typed."""
+        self.notice: str | None = None
+
+    @property
+    def seat(self) -> str:
+        """Whose forecasts a page holds. It stays the same through a change of name or of link."""
+        return f"{self.call.state.id} {self.call.member.id}" if self.call.member else ""
 
     def page(self, template: str, **values: Any) -> Response:
         status, error = self.fault or (200, None)
@@ -58,7 +78,9 @@ class Visit:
             csrf=self.session.csrf,
             typed=self.form if error else {},
             error=error,
-            notice=notice if arrived and not error else None,
+            notice=notice if arrived and not error else self.notice,
+            seat=self.seat,
+            member=self.call.member,
             **values,
         )
         response = HTMLResponse(html, status)
@@ -86,7 +108,7 @@ class Visiting:
         viewer = service.viewer(session.tokens, address_of(request))
         visit = Visit(request, Call(service, viewer, self.role, request.path_params, None), session)
         if request.method == "POST":
-            fields = await request.form(max_files=int(self.role == "organiser"), max_fields=_MOST_FIELDS)
+            fields = await request.form(max_files=int(self.role == "organiser"), max_fields=MOST_FIELDS)
             visit.form = {name: value for name, value in fields.items() if isinstance(value, str)}
             visit.files = {name: value for name, value in fields.items() if not isinstance(value, str)}
             session.check_form(request, visit.form.pop("csrf", ""))
@@ -96,8 +118,7 @@ class Visiting:
         return visit
 
 
-def fault_page(status: int, message: str) -> Response:
-    values = {"status": status, "heading": HTTPStatus(status).phrase, "message": message}
-    return HTMLResponse(
-        _TEMPLATES.get_template("fault.html").render(values, viewer=None, error=None, notice=None), status
-    )
+def fault_page(status: int, message: str, template: str = "fault.html", **values: Any) -> Response:
+    values |= {"status": status, "heading": HTTPStatus(status).phrase, "message": message}
+    html = _TEMPLATES.get_template(template).render(values, viewer=None, error=None, notice=None, seat="")
+    return HTMLResponse(html, status)

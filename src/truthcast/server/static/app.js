@@ -1,17 +1,36 @@
-// Conveniences only: every page works without this, with times in UTC.
+// Conveniences for every page. Each works without this, with times in UTC.
 
 const localTime = new Intl.DateTimeFormat(undefined, {
   year: "numeric", month: "short", day: "numeric", hour: "numeric", minute: "2-digit", timeZoneName: "short",
 });
-for (const time of document.querySelectorAll("time")) time.textContent = localTime.format(new Date(time.dateTime));
+
+function showLocalTimes(root) {
+  for (const time of root.querySelectorAll("time")) time.textContent = localTime.format(new Date(time.dateTime));
+}
+showLocalTimes(document);
+
+// Send a form without leaving the page, and return the page that answers it.
+async function post(address, fields) {
+  const response = await fetch(address, { method: "POST", body: new URLSearchParams(fields), signal: AbortSignal.timeout(20_000) });
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  showLocalTimes(page);
+  return page;
+}
 
 // An invitation's token follows the #, which a browser never sends, so no log can hold it.
-function takeInvitation() {
+async function takeInvitation() {
   const box = document.getElementById("token");
-  if (box && location.hash) {
-    box.value = location.hash.slice(1);
-    history.replaceState(null, "", location.pathname);
-  }
+  if (!box || !location.hash || location.hash === "#content") return;
+  box.value = location.hash.slice(1);
+  history.replaceState(null, "", location.pathname);
+  const page = await post("/invitation", new FormData(box.form)).catch(() => null);
+  const welcome = page?.getElementById("welcome");
+  if (!welcome) return;
+  document.title = page.title;
+  document.querySelector("h1").replaceWith(page.querySelector("h1"));
+  for (const id of ["welcome", "explanation"]) document.getElementById(id).replaceWith(page.getElementById(id));
+  box.closest("label").hidden = "valid" in welcome.dataset;
+  if (!("valid" in welcome.dataset)) box.value = "";
 }
 takeInvitation();
 addEventListener("hashchange", takeInvitation);
@@ -21,5 +40,5 @@ addEventListener("submit", (event) => {
   // A second tap would replace the only page that shows a new token.
   const repeated = Date.now() - form.dataset.sentAt < 3000;
   if (repeated || (question && !confirm(question))) return event.preventDefault();
-  form.dataset.sentAt = Date.now();
-});
+  if (!("inPlace" in form.dataset)) form.dataset.sentAt = Date.now();
+}, { capture: true });

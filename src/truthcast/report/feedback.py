@@ -1,0 +1,263 @@
+"""How each forecaster did, and why: what the server's personal page and the offline report both show."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from truthcast._runtime.arrays import Floats, Ints
+from truthcast.contest.leaderboard import ranks
+from truthcast.contest.paying.payouts import Prize
+from truthcast.contest.result import Result
+from truthcast.prizes.wager import WagerPrize
+from truthcast.questions.panel import NO_CODE, Label
+from truthcast.report.calibration import Calibration
+from truthcast.report.confidence import FEWEST_CASES, Answer, Confidence, claims_in, confidence_of
+
+MOMENTS = 60
+"""The most points on a chart of ranks or scores."""
+
+
+class QuestionEffect(NamedTuple):
+    question: Label
+    title: str
+    forecast: Any
+    """Their last one. This, `consensus` and `outcome` are JSON values, and each has a `_text` for people."""
+    forecast_text: str
+    consensus: Any
+    consensus_text: str
+    outcome: Any
+    outcome_text: str
+    loss: float
+    advantage: float
+    """What the question added to their score."""
+    shown_advantage: float
+    """To three decimals, rounded so that the column adds up to the rounded score."""
+    weight_change: float
+    pay: float | None
+    """In the unit of the record's `pay`. None if the prize leaves the question out, or cannot be split by question."""
+
+
+class Pay(NamedTuple):
+    unit: Literal["money", "share", "chance"]
+    """A share of the purse and a chance of winning it are in percent."""
+    total: float
+    opening: float | None
+    """The part that no question won or lost. None if the prize cannot be split by question."""
+
+
+class RankAt(NamedTuple):
+    resolved: int
+    rank: int
+
+
+class CalibrationBand(NamedTuple):
+    cases: int
+    forecast: float
+    happened: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class ForecasterRecord:
+    forecaster: Label
+    rank: int | None
+    ranked: int
+    """How many forecasters have a rank."""
+    score: float
+    over_time: bool
+    pay: Pay | None
+    questions: list[QuestionEffect]
+    """In the order in which they were settled."""
+    ranks: list[RankAt]
+    """By score, from their first scored question on."""
+    calibration: list[CalibrationBand]
+    """Empty while there are too few questions."""
+    confidence: list[Confidence]
+
+    fewest_to_judge: ClassVar[int] = FEWEST_CASES
+
+    @property
+    def ahead(self) -> int:
+        return sum(effect.advantage > 0 for effect in self.questions)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "forecaster": self.forecaster,
+            "rank": self.rank,
+            "score": self.score,
+            "pay": self.pay and self.pay._asdict(),
+            "questions": [
+                {name: value for name, value in effect._asdict().items() if name != "shown_advantage"}
+                for effect in self.questions
+            ],
+            "ranks": [moment._asdict() for moment in self.ranks],
+            "calibration": [band._asdict() for band in self.calibration],
+            "confidence": [finding._asdict() | {"sentence": finding.sentence} for finding in self.confidence],
+        }
+
+
+class Feedback:
+    """What is common to all forecasters is worked out once, so each further record costs only its own rows.
+
+    With `purse_known=False` the prize's purse is a stand-in, and pay is given as a share of it.
+    """
+
+    def __init__(self, result: Result, prize: Prize | None = None, *, purse_known: bool = True) -> None:
+        self._result, self._prize, self._purse_known = result, prize, purse_known
+        self._panel = result.panel
+
+    def of(self, forecaster: Label) -> ForecasterRecord:
+        """Someone who has answered no scored question gets a record with no rank and no rows."""
+        rows = self._result.journal[self._rows_of.get(forecaster, [])].to_dicts()
+        asked = [self._question_numbers[row["question"]] for row in rows]
+        answers = [
+            Answer(self._panel.kinds[number], row["forecast"], row["outcome"], independence)
+            for row, number, independence in zip(rows, asked, self._independence(asked), strict=True)
+        ]
+        pay, paid = self._pay(forecaster)
+        shown = _rounded_to_add_up([row["advantage"] for row in rows], 3)
+        rank, score = self._standings.get(forecaster, (None, 0.0))
+        return ForecasterRecord(
+            forecaster=forecaster,
+            rank=rank,
+            ranked=self._result.leaderboard["rank"].count(),
+            score=score or 0.0,
+            over_time=self._result.over_time,
+            pay=pay,
+            questions=[self._effect(*each, paid) for each in zip(rows, asked, shown, strict=True)],
+            ranks=self._ranks_of(forecaster) if rows else [],
+            calibration=_calibration(answers),
+            confidence=confidence_of(answers),
+        )
+
+    def score_history(self, forecasters: Sequence[Label]) -> tuple[Ints, Floats]:
+        """The questions resolved so far at some moments, and `scores[moment, forecaster]` then."""
+        resolved, scores, _ = self._history
+        return resolved, scores[:, [self._forecaster_numbers[name] for name in forecasters]]
+
+    def _effect(self, row: dict[str, Any], number: int, shown: float, paid: dict[Label, float]) -> QuestionEffect:
+        kind, titles, consensus = self._panel.kinds[number], self._panel.titles, row["consensus"]
+        has_consensus = consensus is not None and not np.isnan(consensus[0])
+        return QuestionEffect(
+            question=row["question"],
+            title=(titles and titles[number]) or str(row["question"]),
+            forecast=kind.plain_forecast(row["forecast"]),
+            forecast_text=kind.show_forecast(row["forecast"]),
+            consensus=kind.plain_forecast(consensus) if has_consensus else None,
+            consensus_text=kind.show_forecast(consensus) if has_consensus else "none",
+            outcome=kind.plain_outcome(row["outcome"]),
+            outcome_text=kind.show_outcome(row["outcome"]),
+            loss=row["loss"],
+            advantage=row["advantage"],
+            shown_advantage=shown,
+            weight_change=row["weight_change"],
+            pay=paid.get(row["question"]),
+        )
+
+    def _pay(self, forecaster: Label) -> tuple[Pay | None, dict[Label, float]]:
+        """With each question's part, to two decimals that add up to the total less the opening."""
+        prize = self._prize
+        if prize is None or forecaster not in self._prize_places:
+            return None, {}
+        place, is_lottery = self._prize_places[forecaster], prize.terms.method.lottery
+        if prize.cents and self._purse_known:
+            pay, scale = Pay("money", prize.cents[place] / 100, None), 1.0
+        else:
+            unit: Literal["share", "chance"] = "chance" if is_lottery else "share"
+            pay, scale = Pay(unit, round(100 * prize.shares[place], 2), None), 100 * 100 / prize.purse_cents
+        if "amount" in prize.breakdown.columns:
+            column = "amount"
+        elif pay.unit == "chance" and isinstance(prize.division, WagerPrize):  # whose chances add up as amounts do
+            column, scale = "chance", 100
+        else:
+            return pay, {}
+        rows = prize.breakdown[self._prize_rows_of.get(forecaster, [])]
+        parts = _rounded_to_add_up(rows[column] * scale, 2)
+        return pay._replace(opening=round(pay.total - sum(parts), 2)), dict(zip(rows["question"], parts, strict=True))
+
+    def _independence(self, asked: list[int]) -> Floats:
+        if self._panel.groups is None:
+            return np.ones(len(asked))
+        groups = self._panel.groups[asked]
+        _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        return np.where(groups == NO_CODE, 1.0, 1 / sizes[members])
+
+    def _ranks_of(self, forecaster: Label) -> list[RankAt]:
+        resolved, _, places = self._history
+        own = places[:, self._forecaster_numbers[forecaster]]
+        return [RankAt(count, rank) for count, rank in zip(resolved.tolist(), own.tolist(), strict=True) if rank]
+
+    @cached_property
+    def _history(self) -> tuple[Ints, Floats, Ints]:
+        """At each moment: the questions resolved, everyone's score, and their rank or 0 for none."""
+        journal, count = self._result.journal, len(self._forecaster_numbers)
+        settled = journal["question"].rle_id().to_numpy().astype(np.int64) + 1
+        resolved = np.unique(np.linspace(0, settled.max(initial=0), MOMENTS).round().astype(np.int64))
+        who = journal["forecaster"].replace_strict(self._forecaster_numbers, return_dtype=pl.Int64).to_numpy()
+        cells = resolved.searchsorted(settled) * count + who
+        scores, answered = (
+            np.bincount(cells, amounts, len(resolved) * count).reshape(len(resolved), count).cumsum(axis=0)
+            for amounts in (journal["advantage"].to_numpy(), None)
+        )
+        places = np.zeros(scores.shape, np.int64)
+        for moment, has_answered in enumerate(answered > 0):
+            places[moment, has_answered] = ranks(scores[moment, has_answered])
+        return resolved, scores, places
+
+    @cached_property
+    def _rows_of(self) -> dict[Label, list[int]]:
+        return _rows_by_forecaster(self._result.journal)
+
+    @cached_property
+    def _prize_rows_of(self) -> dict[Label, list[int]]:
+        return _rows_by_forecaster(self._prize.breakdown) if self._prize else {}
+
+    @cached_property
+    def _prize_places(self) -> dict[Label, int]:
+        return _numbered(self._prize.forecasters if self._prize else [])
+
+    @cached_property
+    def _standings(self) -> dict[Label, tuple[int | None, float | None]]:
+        return {
+            name: (rank, score) for name, rank, score in self._result.leaderboard["forecaster", "rank", "score"].rows()
+        }
+
+    @cached_property
+    def _question_numbers(self) -> dict[Label, int]:
+        return _numbered(self._panel.questions)
+
+    @cached_property
+    def _forecaster_numbers(self) -> dict[Label, int]:
+        return _numbered(self._result.forecasters)
+
+
+def _calibration(answers: Sequence[Answer]) -> list[CalibrationBand]:
+    if len(answers) < FEWEST_CASES:
+        return []
+    bands = Calibration.of(*np.array([claim for answer in answers for claim in claims_in(answer)], float).T)
+    columns = (getattr(bands, name).tolist() for name in CalibrationBand._fields)
+    return list(map(CalibrationBand, *columns))
+
+
+def _rounded_to_add_up(values: Iterable[float], decimals: int) -> list[float]:
+    """Round the running total, not each value, so that someone who adds the column gets the total that is shown.
+
+    >>> _rounded_to_add_up([0.333, 0.333, 0.334], 2)
+    [0.33, 0.34, 0.33]
+    """
+    totals = (round(total, decimals) for total in accumulate(values, initial=0.0))
+    return [round(after - before, decimals) for before, after in pairwise(totals)]
+
+
+def _rows_by_forecaster(table: pl.DataFrame) -> dict[Label, list[int]]:
+    return dict(table.select("forecaster").with_row_index().group_by("forecaster").agg("index").rows())
+
+
+def _numbered(names: Iterable[Label]) -> dict[Label, int]:
+    return {name: number for number, name in enumerate(names)}

@@ -1,0 +1,63 @@
+// What a forecaster has typed and not saved, kept in this browser until it is saved or they sign out.
+
+const DRAFT = "truthcast-draft ", SIGNED_OUT = "truthcast-signed-out";
+
+// A browser may forbid storage, or have no room. Then leaving a page with unsaved forecasts asks first.
+function stored(use, otherwise) {
+  try { return use(localStorage); } catch { return otherwise; }
+}
+
+// The prefix names the tournament and the forecaster, so nobody is shown another's drafts.
+const ownDrafts = `${DRAFT}${document.body.dataset.seat} `;
+const draftKeys = (prefix) => stored((storage) => Object.keys(storage).filter((key) => key.startsWith(prefix)), []);
+const drafts = {
+  questions: () => draftKeys(ownDrafts).map((key) => key.slice(ownDrafts.length)),
+  get: (question) => stored((storage) => JSON.parse(storage.getItem(ownDrafts + question)), null),
+  keep: (question, texts) => stored((storage) => (storage.setItem(ownDrafts + question, JSON.stringify(texts)), true), false),
+  drop: (question) => stored((storage) => storage.removeItem(ownDrafts + question)),
+};
+
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+function showDraftsElsewhere() {
+  const banner = document.getElementById("drafts-elsewhere");
+  if (!banner) return;
+  const elsewhere = drafts.questions().filter((question) => !document.getElementById(question)?.matches(".answer"));
+  banner.hidden = !elsewhere.length;
+  banner.querySelector("b").textContent = counted(elsewhere.length, "unsaved forecast");
+  banner.querySelector("a").search = new URLSearchParams(elsewhere.map((question) => ["show", question]));
+  banner.querySelector("button").onclick = () => {
+    if (confirm(`Discard ${counted(elsewhere.length, "unsaved forecast")}?`)) elsewhere.forEach(drafts.drop);
+    showDraftsElsewhere();
+  };
+}
+showDraftsElsewhere();
+
+for (const form of document.querySelectorAll("[data-signs-out]")) {
+  form.addEventListener("submit", (event) => {
+    const everyone = form.dataset.signsOut === "all", keys = draftKeys(everyone ? DRAFT : ownDrafts);
+    const warnings = [
+      everyone && "You will need your link or token to come back.",
+      keys.length && `This discards ${counted(keys.length, "unsaved forecast")}.`,
+    ].filter(Boolean);
+    if (event.defaultPrevented) return;
+    if (warnings.length && !confirm(`Sign out? ${warnings.join(" ")}`)) {
+      delete form.dataset.sentAt;
+      return event.preventDefault();
+    }
+    stored((storage) => {
+      for (const key of keys) storage.removeItem(key);
+      if (everyone) storage.setItem(SIGNED_OUT, Date.now());
+    });
+  });
+}
+
+// Another tab, or the page that Back restores, must not go on showing the forecasts of someone who has signed out.
+const lastSignOut = () => stored((storage) => storage.getItem(SIGNED_OUT), null);
+const signOutAtLoad = lastSignOut();
+for (const change of ["storage", "pageshow"]) {
+  addEventListener(change, () => {
+    if (lastSignOut() === signOutAtLoad || !document.querySelector("[data-signs-out]")) return showDraftsElsewhere();
+    document.body.replaceChildren(Object.assign(document.createElement("a"), { href: "/", textContent: "You have signed out." }));
+  });
+}
