@@ -1,73 +1,190 @@
-"""A whole tournament, clicked through. Set TRUTHCAST_SCREENSHOTS to a folder to keep a picture of each page."""
+"""What only a real browser can show. Set TRUTHCAST_SCREENSHOTS to a folder to keep a picture of each page."""
 
 import os
 from contextlib import contextmanager
 from pathlib import Path
 
-from server.harness import submit
+import pytest
+from playwright.sync_api import expect
 
-ZONE = "America/St_Johns"
+from truthcast.server import limits
+
+pytestmark = pytest.mark.parametrize("backend", ["sqlite"], indirect=True)
 
 
 @contextmanager
-def person(browser, link, width, problems):
-    with browser.new_context(viewport={"width": width, "height": 800}, timezone_id=ZONE, locale="en-GB") as context:
-        page = context.new_page()
-        page.on("dialog", lambda dialog: dialog.accept())
-        page.on("pageerror", lambda error: problems.append(str(error)))
-        page.on(
-            "console", lambda line: line.type != "error" or "status of 4" in line.text or problems.append(line.text)
-        )
-        page.goto(link)
-        yield page
+def forecaster(browser, site, token, **settings):
+    """A phone on which the invitation has been opened and accepted."""
+    problems = []
+    with browser.new_context(viewport={"width": 360, "height": 740}, locale="en-GB", **settings) as context:
+        context.on("dialog", lambda dialog: dialog.accept())
+        context.on("weberror", lambda error: problems.append(str(error.error)))
+        context.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+        yield sign_in(context.new_page(), site, token)
+    assert problems == []
 
 
-def press(page, name, role="button"):
+def sign_in(page, site, token):
+    page.goto(f"{site.url}/sign-in#{token}")
+    expect(page.locator("#welcome")).to_contain_text("Welcome")
+    look(page, "invitation")
     with page.expect_navigation():
-        page.get_by_role(role, name=name, exact=True).first.click()
+        page.get_by_role("button", name="Sign in").click()
+    return page
 
 
-def follow(page, *names):
-    for name in names:
-        press(page, name, "link")
+def box(page, question, place=0):
+    return page.locator(f'[name="{question} {place}"]')
+
+
+def state(page, question):
+    return page.locator(f"#{question}-state").inner_text()
+
+
+def save(page, expected):
+    page.get_by_role("button", name="Save forecast").click()
+    expect(page.locator("#summary")).to_contain_text(expected)
+
+
+def follow(page, name):
+    with page.expect_navigation():
+        page.get_by_role("link", name=name, exact=True).first.click()
 
 
 def look(page, name):
     """The page's text, after checking that it fits the screen."""
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name
     if folder := os.environ.get("TRUTHCAST_SCREENSHOTS"):
-        page.screenshot(path=Path(folder) / f"{page.viewport_size['width']}-{name}.png", full_page=True)
+        page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
     return page.inner_text("main")
 
 
-def test_an_option_left_blank_is_zero_if_the_rest_add_up(site):
+def standing(cup):
+    return [row["yours"] for row in cup.read("questions", cup.tokens["ann"])["questions"]]
+
+
+def test_a_draft_survives_a_cut_network_back_a_reload_and_other_pages(browser, site, monkeypatch):
+    monkeypatch.setattr(limits, "PAGE_ROWS", 3)
     cup = site.tournament("ann")
-    question = cup.ask(options=["a", "b", "c"])
-    with site.visitor(cup.tokens["ann"]) as http:
-        for second, status in [("", 422), ("30", 303)]:
-            boxes = {f"was {question}": "||", f"{question} 0": "70", f"{question} 1": second}
-            assert submit(http, f"/tournaments/{cup.id}", **boxes).status_code == status
-    assert cup.read("questions", cup.tokens["ann"])["questions"][0]["yours"] == {"a": 0.7, "b": 0.3, "c": 0}
+    first, second, third, last = (cup.ask(title=f"Question {number}") for number in range(4))
+    with forecaster(browser, site, cup.tokens["ann"]) as page:
+        box(page, first).fill("62")
+        save(page, "Saved 1 forecast.")
+        box(page, second).fill("20"), box(page, third).fill("30")
+        page.context.set_offline(True)
+        save(page, "Not saved yet: the server did not answer")
+        look(page, "offline")
+        page.get_by_role("link", name="Leaderboard").click()
+        page.wait_for_url("chrome-error://**")
+        page.context.set_offline(False)
+        for leave in (page.go_back, page.reload, lambda: (follow(page, "Question 0"), follow(page, "Open"))):
+            leave()
+            assert [box(page, one).input_value() for one in (first, second, third)] == ["62", "20", "30"]
+            assert ["Not saved yet" in state(page, one) for one in (first, second, third)] == [False, True, True]
+            assert "Saved 1" not in page.inner_text("main")
+        follow(page, "Next")
+        assert "2 unsaved forecasts elsewhere" in look(page, "elsewhere")
+        box(page, last).fill("40")
+        follow(page, "Previous")
+        assert standing(cup) == [0.62, None, None, None]
+        save(page, "Saved 2 forecasts.")
+        follow(page, "Show")
+        save(page, "Saved 1 forecast.")
+        assert standing(cup) == [0.62, 0.2, 0.3, 0.4]
+        assert page.evaluate("localStorage.length") == 0
 
 
-def test_a_question_that_closes_under_a_page_is_named_and_the_other_boxes_are_kept(site):
+def test_closes_stale_pages_and_a_second_tab_lose_nothing_and_hide_nothing(browser, site):
     cup = site.tournament("ann")
-    late, other = cup.ask(hours=1, title="Too late"), cup.ask()
-    site.clock.advance(2)
-    with site.visitor(cup.tokens["ann"]) as http:
-        boxes = {f"was {late}": "", f"{late} 0": "10", f"was {other}": "", f"{other} 0": "77"}
-        page = submit(http, f"/tournaments/{cup.id}", **boxes).text
-    assert all(text in page for text in ("Not saved", "“Too late”", 'value="77"'))
-    assert cup.entries("forecast") == []
+    late, later, stale, other = cup.ask(hours=1), cup.ask(hours=1), cup.ask(), cup.ask()
+    cup.forecast("ann", stale, 0.62)
+    with forecaster(browser, site, cup.tokens["ann"], timezone_id="Asia/Kolkata") as page:
+        for question, text in [(late, "10"), (later, "20"), (stale, "6"), (stale, "62"), (other, "77")]:
+            box(page, question).fill(text)
+        sign_in(page.context.new_page(), site, cup.tokens["ann"]).close()
+        cup.forecast("ann", stale, 0.9)
+        site.clock.advance(2)
+        save(page, "Saved 2 forecasts. 2 forecasts not saved")
+        assert standing(cup) == [None, None, 0.62, 0.77]
+        assert all("closed at" in state(page, one) and "GMT+5:30" in state(page, one) for one in (late, later))
+        look(page, "late")
+        page.reload()
+        follow(page, "Show")
+        assert (box(page, late).input_value(), "has closed" in state(page, late)) == ("10", True)
 
 
-def test_a_stale_page_changes_only_the_boxes_that_were_edited(site):
+def test_typing_goes_on_while_a_save_travels_and_a_lost_answer_is_not_called_saved(browser, site):
     cup = site.tournament("ann")
-    untouched, edited, cleared = cup.ask(), cup.ask(), cup.ask()
-    cup.bulk("ann", [(untouched, 0.9), (edited, 0.5), (cleared, 0.5)])
-    boxes = {f"was {question}": "50" for question in (untouched, edited, cleared)}
-    with site.visitor(cup.tokens["ann"]) as http:
-        submit(
-            http, f"/tournaments/{cup.id}", **boxes, **{f"{untouched} 0": "50", f"{edited} 0": "7", f"{cleared} 0": ""}
-        )
-    assert [row["yours"] for row in cup.read("questions", cup.tokens["ann"])["questions"]] == [0.9, 0.07, None]
+    question, held = cup.ask(), []
+    with forecaster(browser, site, cup.tokens["ann"]) as page:
+        page.route(page.url, lambda route: held.append(route), times=2)
+        box(page, question).fill("62")
+        save(page, "Saving")
+        box(page, question).fill("70")
+        held.pop().continue_()
+        expect(page.locator("#summary")).to_have_text("1 forecast not saved yet")
+        assert (standing(cup), box(page, question).input_value()) == ([0.62], "70")
+        save(page, "Saving")
+        page.wait_for_function("true")
+        held[0].fetch(), held[0].abort()
+        expect(page.locator("#summary")).to_contain_text("did not answer")
+        page.reload()
+        assert (standing(cup), "Not saved" in state(page, question)) == ([0.7], False)
+
+
+def test_a_draft_is_private_on_a_shared_browser(browser, site):
+    cup = site.tournament("ann", "bob")
+    question = cup.ask()
+    with forecaster(browser, site, cup.tokens["ann"]) as page:
+        box(page, question).fill("62")
+        other = sign_in(page.context.new_page(), site, cup.tokens["bob"])
+        assert box(other, question).input_value() == ""
+        save(page, "now signed in as bob")
+        with other.expect_navigation():
+            other.get_by_role("button", name="Sign out").click()
+        expect(page.locator("body")).to_have_text("You have signed out.")
+        assert "62" not in str(other.evaluate("Object.entries(localStorage).filter(([key]) => key.includes('draft'))"))
+        other.go_back()
+        assert other.locator("[data-field]").count() == 0
+        assert cup.entries("forecast") == []
+
+
+def test_a_tournament_can_be_played_by_keyboard_and_read_on_a_phone_in_the_dark(browser, site):
+    cup = site.tournament("ann", "bob", prize={"purse": 100})
+    rain, vote, stalls = cup.ask(), cup.ask(options=["a", "b", "c"]), cup.ask(low=0, high=200)
+    cup.bulk("bob", [(rain, 0.4), (vote, [0.2, 0.3, 0.5])])
+    with forecaster(browser, site, cup.tokens["ann"], color_scheme="dark") as page:
+        assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 24, 30)"
+        box(page, rain).focus()
+        page.keyboard.type("0.8")
+        for text, tabs in [("60", 3), ("30", 1), ("", 1), ("50", 3), ("80", 1), ("120", 1)]:
+            for _ in range(tabs):
+                page.keyboard.press("Tab")
+            page.keyboard.type(text)
+        shown = look(page, "open")
+        assert "Total 90%: 10% left to give" in shown
+        assert "80% likely from 50 to 120; an even chance that it is below 80" in shown
+        page.keyboard.press("Enter")
+        expect(box(page, rain)).to_be_focused()
+        assert page.locator("[aria-invalid=true]").count() == 4
+        look(page, "refused")
+        box(page, vote, 2).fill("10")
+        page.get_by_role("button", name="Save 80%").press("Enter")
+        expect(page.locator("#summary")).to_have_text("Saved 2 forecasts.")
+        expect(box(page, rain)).to_be_focused()
+        assert standing(cup) == [0.8, {"a": 0.6, "b": 0.3, "c": 0.1}, {"0.1": 50, "0.5": 80, "0.9": 120}]
+        page.get_by_role("button", name="Withdraw").last.press("Enter")
+        expect(page.locator("#summary")).to_have_text("Withdrew 1 forecast.")
+
+        site.clock.advance(11)
+        cup.resolve(rain, 1), cup.resolve(vote, "a"), cup.resolve(stalls, 90)
+        for tab, words in [
+            ("Results", "You said 80%"),
+            ("Leaderboard", "1\tann (you)"),
+            ("Prize", "If it were paid today"),
+            ("Rules", "Check it yourself"),
+            ("You", "Rank over time"),
+            ("Everything you have saved, with receipts", "Withdrawn"),
+        ]:
+            follow(page, tab)
+            assert words in look(page, tab.split()[0].lower())

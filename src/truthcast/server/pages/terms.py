@@ -25,9 +25,7 @@ async def changes(visit: Reader, page: Page = 1) -> Response:
     """An outcome is no change of mind, so those are left to the results."""
     mends = [change for change in await views.changes(visit.call) if change["kind"] != "resolve"]
     shown, paging = paged(mends, page)
-    asked = visit.call.state.questions
-    titles = {change["question"]: asked[change["question"]].title for change in shown if change["question"] in asked}
-    return in_tournament(visit, "changes.html", changes=shown, titles=titles, paging=paging)
+    return in_tournament(visit, "changes.html", changes=shown, asked=visit.call.state.questions, paging=paging)
 
 
 @router.get("/tournaments/{tournament}/ledger")
