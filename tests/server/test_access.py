@@ -35,7 +35,9 @@ def role_of(method, path):
 
 
 def status(site, cup, method, path, token):
-    address = path.format(tournament=cup.id, question=f"{cup.id}-1", forecaster=2)
+    address = path.format(
+        tournament=cup.id, question=f"{cup.id}-1", forecaster=2, decision=f"{cup.id}-d1", name="payouts.csv"
+    )
     if path.startswith("/api/"):
         return site.call(method, address, None if method == "GET" else {}, token).status_code
     with site.visitor(*filter(None, [token])) as http:
@@ -44,7 +46,7 @@ def status(site, cup, method, path, token):
 
 def new_cup(site):
     cup = site.tournament("ann", "bob")
-    cup.post(cup.ask(), "close")
+    cup.post(cup.ask(), "close"), cup.decision()
     return cup
 
 
