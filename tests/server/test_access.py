@@ -12,7 +12,7 @@ ROUTES = [
     for route in router.routes
     for method in route.methods
 ]
-OPEN_TO_ALL = {"/", "/sign-in", "/sign-out", "/docs", "/static/{name}"}
+OPEN_TO_ALL = {"/", "/sign-in", "/invitation", "/sign-out", "/docs", "/static/{name}"}
 GUARDED = [(method, path) for method, path in ROUTES if path not in OPEN_TO_ALL]
 FOR_FORECASTERS = {
     ("PUT", "/api/questions/{question}/forecast"),
@@ -23,7 +23,6 @@ FOR_FORECASTERS = {
     ("GET", "/tournaments/{tournament}/receipts"),
     ("POST", "/tournaments/{tournament}"),
     ("POST", "/questions/{question}/forecast"),
-    ("POST", "/questions/{question}/withdraw"),
 }
 
 

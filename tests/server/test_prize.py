@@ -122,11 +122,11 @@ def test_a_record_adds_up_to_the_score_and_the_pay(site):
         cup.resolve(question, outcome)
     for number, name in enumerate(["ann", "bob", "cat"], 1):
         record = cup.read(f"forecasters/{number}/record", cup.tokens[name])
-        rows = record["questions"]
+        rows, pay = record["questions"], record["pay"]
         assert [row["question"] for row in rows] == questions[name == "cat" :]
         assert sum(row["advantage"] for row in rows) == pytest.approx(cup.scores()[name]) == record["score"]
-        assert record["opening"] + sum(row["pay"] or 0 for row in rows) == pytest.approx(record["pay"])
-        assert (record["pay"], rows[-1]["pay"]) == (cup.pay()[name] / 100, None)
+        assert pay["opening"] + sum(row["pay"] or 0 for row in rows) == pytest.approx(pay["total"])
+        assert (pay["total"], rows[-1]["pay"]) == (cup.pay()[name] / 100, None)
     assert cup.read("forecasters/4/record")["questions"] == []
 
 

@@ -66,7 +66,7 @@ def test_nothing_that_others_can_read_depends_on_a_sealed_forecast(site, timing)
         played(site, 1, timing=timing, prize={"purse": 100}),
     )
     assert everything_seen(site, low) == everything_seen(site, high)
-    assert low.read("forecasters/1/record")["pay"] > 0
+    assert low.read("forecasters/1/record")["pay"]["total"] > 0
     low.post(f"{low.id}-2", "close")
     assert "It is 0.03125" in str(everything_seen(site, low))
 

@@ -46,12 +46,7 @@ def _about_questions(state: State, change: Change, questions: list[LedgerQuestio
     whole = f"“{state.decisions[first.decision].title}”" if first.decision and len(questions) > 1 else first.quoted
     match change.kind:
         case "edit":
-            parts = {
-                "title": lambda: f"the title was changed from “{before['title']}” to “{body['title']}”",
-                "details": lambda: "the details were changed",
-                "closes_at": lambda: f"the close was moved from {_when(before)} to {_when(body)}",
-            }
-            return f"On {whole}, {', and '.join(parts[name]() for name in before)}"
+            return f"On {whole}, {', and '.join(_edited(name, before, body) for name in before)}"
         case "delete":
             return f"{whole} was deleted before anyone had answered it"
         case "close":
@@ -67,6 +62,14 @@ def _about_questions(state: State, change: Change, questions: list[LedgerQuestio
         return f"For {whole}, the organiser chose the action {body['action']}"
     among, chance = counted(len(questions), "action"), body["chances"][body["action"]]
     return f"For {whole}, {body['action']} was drawn from {among}, having had a chance of {100 * chance:.3g}%"
+
+
+def _edited(field: str, before: Fields, after: Fields) -> str:
+    if field == "closes_at":
+        return f"the close was moved from {_when(before)} to {_when(after)}"
+    if field == "title":
+        return f"the title was changed from “{before['title']}” to “{after['title']}”"
+    return "the details were changed"
 
 
 def _when(fields: dict[str, str]) -> str:

@@ -4,6 +4,7 @@ from truthcast.contest.paying.award import prize
 from truthcast.contest.paying.payouts import Prize
 from truthcast.errors import InputError
 from truthcast.ledger.admission.paying import CutOff
+from truthcast.ledger.admission.rules import prize_terms
 from truthcast.ledger.entries import Fields, timestamp
 from truthcast.prizes.methods import terms_of
 from truthcast.prizes.money import Money, from_cents, to_cents
@@ -40,9 +41,10 @@ def prize_of(
 ) -> Prize:
     """Without the seed, a lottery gives the chances and draws nothing."""
     terms = {name: rules["prize"][name] for name in ("method", "rule", "rate")}
-    draw = {"seed": seed, "public_value": public_value} if terms_of(terms["method"]).method.lottery else {}
+    if prize_terms(rules).method.lottery:
+        terms |= {"seed": seed, "public_value": public_value}
     date = None if as_of is None else timestamp(as_of)
-    return prize(panel, purse=from_cents(purse_cents), drift=rules.get("drift", 0), as_of=date, **terms, **draw)
+    return prize(panel, purse=from_cents(purse_cents), drift=rules.get("drift", 0), as_of=date, **terms)
 
 
 def cents_paid(paid: Prize) -> dict[str, int]:

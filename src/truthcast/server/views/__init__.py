@@ -11,10 +11,19 @@ from truthcast.server.views.asked import (
 from truthcast.server.views.entries import changes, export, history, own_receipts
 from truthcast.server.views.overview import forecasters, tournament, tournaments
 from truthcast.server.views.prizes import prize, prize_now
-from truthcast.server.views.results import RESULT_FILES, computed, leaderboard, record, result, results_file
+from truthcast.server.views.results import (
+    RESULT_FILES,
+    computed,
+    forecaster_record,
+    leaderboard,
+    record,
+    result,
+    results_file,
+)
 
 __all__ = [
-    "RESULT_FILES", "changes", "computed", "decision_price", "decisions", "export", "forecasters", "history",
+    "RESULT_FILES", "changes", "computed", "decision_price", "decisions", "export", "forecaster_record",
+    "forecasters", "history",
     "last_forecasts", "leaderboard", "missing", "own_receipts", "prize", "prize_now", "questions", "record", "result",
     "results_file", "tournament", "tournaments", "worth_if_closed_now",
 ]  # fmt: skip

@@ -1,5 +1,6 @@
 """The standings, each forecaster's record, and the report."""
 
+import asyncio
 from collections.abc import Callable, Hashable
 from typing import TypeVar
 
@@ -45,8 +46,19 @@ async def computed(call: Call, function: Callable[[Result], T]) -> T:
     return await call.contest.scores.cached(function, found, lambda: in_thread(lambda: function(found)))
 
 
+async def forecaster_record(call: Call, name: str) -> ForecasterRecord:
+    """How each scored question moved their score and their pay. It holds nothing about a question still sealed."""
+    call.state.member(name)
+    found, paid = await asyncio.gather(result(call), prize_now(call))
+    known = purse_in_cents(call.state, None) is not None
+    feedback = await call.contest.scores.cached(
+        "feedback", (found, paid), lambda: in_thread(lambda: Feedback(found, paid, purse_known=known))
+    )
+    return await in_thread(lambda: feedback.of(name))
+
+
 async def record(call: Call, name: str) -> Fields:
-    raise NotImplementedError
+    return (await forecaster_record(call, name)).to_dict()
 
 
 async def results_file(call: Call, name: str) -> tuple[bytes, str]:
