@@ -13,10 +13,11 @@ from truthcast.io.spreadsheet import to_csv
 from truthcast.ledger.entries import Fields
 from truthcast.ledger.refusals import Unknown
 from truthcast.ledger.state import State
+from truthcast.report.feedback import Feedback, ForecasterRecord
 from truthcast.server import limits
 from truthcast.server.scorekeeper import in_thread
 from truthcast.server.service import Call
-from truthcast.server.views.prizes import prize
+from truthcast.server.views.prizes import prize, prize_now, purse_in_cents
 
 T = TypeVar("T")
 RESULT_FILES = ("report.html", "leaderboard.csv", "questions.csv", "payouts.csv")
