@@ -1,5 +1,20 @@
-"""Every page that only the organiser uses."""
+"""Every page that only the organiser uses. They read what was typed, and leave the ledger to `actions` and `views`."""
 
-from truthcast.server.organiser.routes import router
+from fastapi import APIRouter
 
-__all__ = ["router"]
+from truthcast.server.organiser import (
+    asking,
+    creating,
+    decisions,
+    importing,
+    invitations,
+    mending,
+    outcomes,
+    overview,
+    paying,
+    people,
+)
+
+_PAGES = (creating, overview, asking, importing, decisions, mending, outcomes, people, invitations, paying)
+
+router = APIRouter(routes=[route for page in _PAGES for route in page.router.routes])

@@ -1,0 +1,138 @@
+"""One question's own page: close it, resolve it, annul it, and mend whatever was wrong."""
+
+from collections.abc import Awaitable, Callable
+
+from fastapi import APIRouter, Response
+
+from truthcast.errors import InputError
+from truthcast.ledger.entries import timestamp
+from truthcast.server import actions, bodies, views
+from truthcast.server.organiser.boxes import Boxes
+from truthcast.server.organiser.endings import ANNULLED, earliness, read_date_was_wrong, read_outcome, read_published
+from truthcast.server.organiser.local_time import from_now
+from truthcast.server.organiser.outcomes import can_be_resolved
+from truthcast.server.organiser.showing import attempt, managing, show
+from truthcast.server.pages import Organiser
+from truthcast.server.rendering import Visit
+
+_MINUTE = 60_000_000
+
+router = APIRouter(prefix="/questions/{question}/manage", include_in_schema=False)
+
+
+@router.get("")
+async def question_page(visit: Organiser) -> Response:
+    call, question = visit.call, visit.call.question
+    (document,) = await views.questions(call, [question])
+    return show(
+        visit,
+        "question.html",
+        question=document,
+        closes_in=from_now(question.closes_at, call.service.clock()),
+        early=earliness(call, question),
+        resolvable=can_be_resolved(call, question),
+        missing=views.missing(call, question) if question.status == "open" else [],
+        changes=await views.changes(call, question.id),
+    )
+
+
+@router.post("/resolve")
+async def resolve(visit: Organiser) -> Response:
+    async def act(boxes: Boxes) -> str:
+        call = visit.call
+        outcome, published = read_outcome(call.question, boxes, "outcome"), read_published(boxes, "published")
+        date_was_wrong = read_date_was_wrong(call, call.question, boxes, "why")
+        boxes.raise_if_bad()
+        await actions.resolve(
+            call, bodies.Resolution(outcome=outcome, date_was_wrong=date_was_wrong, published=published)
+        )
+        return "The outcome is on record."
+
+    return await _mend(visit, act)
+
+
+@router.post("/close")
+async def close(visit: Organiser) -> Response:
+    async def act(boxes: Boxes) -> str:
+        date_was_wrong = read_date_was_wrong(visit.call, visit.call.question, boxes, "why")
+        boxes.raise_if_bad()
+        await actions.close(visit.call, date_was_wrong)
+        return "The question is closed. Give its outcome when you know it."
+
+    return await _mend(visit, act)
+
+
+@router.post("/annul")
+async def annul(visit: Organiser) -> Response:
+    async def act(boxes: Boxes) -> str:
+        reason = boxes.text("annul_reason", if_empty="Say why it is annulled. Forecasters will see this.")
+        boxes.raise_if_bad()
+        if visit.call.question.status == "resolved":
+            await actions.correct(visit.call, None, reason)
+        else:
+            await actions.annul(visit.call, reason)
+        return "The question is annulled, and counts for nobody."
+
+    return await _mend(visit, act)
+
+
+@router.post("/correct")
+async def correct(visit: Organiser) -> Response:
+    async def act(boxes: Boxes) -> str:
+        outcome = read_outcome(visit.call.question, boxes, "outcome")
+        boxes.raise_if_bad()
+        with boxes.blaming("outcome"):
+            await actions.correct(visit.call, None if outcome == ANNULLED else outcome, boxes.text("reason"))
+        boxes.raise_if_bad()
+        return "The correction is on record, and the standings follow it."
+
+    return await _mend(visit, act)
+
+
+@router.post("/edit")
+async def edit(visit: Organiser) -> Response:
+    async def act(boxes: Boxes) -> str:
+        question, now = visit.call.question, visit.call.service.clock()
+        typed = {"title": boxes.text("title", if_empty="Write the question."), "details": boxes.text("details")}
+        changed = {name: text for name, text in typed.items() if text != getattr(question, name)}
+        notice = "The change is on record, where forecasters can see it."
+        close = boxes.instant("closes")
+        if close is not None and close // _MINUTE != question.closes_at // _MINUTE:  # the box shows no seconds
+            boxes.require_after("closes", close, now, "has passed")
+            changed["closes_at"] = timestamp(close)
+            notice = f"It now closes {timestamp(close)}, {from_now(close, now)}. {notice}"
+        boxes.raise_if_bad()
+        if not changed:
+            raise InputError("Nothing was changed, so there is nothing to record.")
+        await actions.edit_question(visit.call, bodies.QuestionEdit(**changed, reason=boxes.text("edit_reason")))
+        return notice
+
+    return await _mend(visit, act)
+
+
+@router.post("/date-was-wrong")
+async def date_was_wrong(visit: Organiser) -> Response:
+    async def act(boxes: Boxes) -> str:
+        await actions.edit_question(visit.call, bodies.QuestionEdit(date_was_wrong=True))
+        return "Its scheduled close is now the time at which it closed, so it counts in full."
+
+    return await _mend(visit, act)
+
+
+@router.post("/delete")
+async def delete(visit: Organiser) -> Response:
+    async def act() -> Response:
+        title = visit.call.question.title
+        await actions.delete_question(visit.call)
+        return visit.redirect(managing(visit), f"Deleted “{title[:100]}”.")
+
+    return await attempt(visit, act, question_page)
+
+
+async def _mend(visit: Visit, act: Callable[[Boxes], Awaitable[str]]) -> Response:
+    """`act` returns the notice that the question's page then shows."""
+
+    async def act_and_return() -> Response:
+        return visit.redirect(f"/questions/{visit.call.question.id}/manage", await act(Boxes(visit.form)))
+
+    return await attempt(visit, act_and_return, question_page)

@@ -1,0 +1,64 @@
+"""The prize as it would be paid now, and making that final."""
+
+from fastapi import APIRouter, Response
+
+from truthcast.prizes.money import to_cents
+from truthcast.server import actions, bodies, limits, views
+from truthcast.server.organiser.boxes import BadBoxes, Boxes
+from truthcast.server.organiser.endings import earliness
+from truthcast.server.organiser.showing import attempt, managing, show
+from truthcast.server.pages import Organiser
+from truthcast.server.rendering import Visit
+
+router = APIRouter(prefix="/tournaments/{tournament}/manage/prize", include_in_schema=False)
+
+
+@router.get("")
+async def preview(visit: Organiser) -> Response:
+    """A purse that the rules left open comes in the address, since trying one records nothing."""
+
+    async def with_the_purse() -> Response:
+        boxes = Boxes(visit.form or visit.request.query_params)
+        if purse := boxes.text("purse"):
+            with boxes.blaming("purse"):
+                to_cents(purse, "The purse")
+        boxes.raise_if_bad()
+        return await _prize_page(visit, purse or None)
+
+    return await attempt(visit, with_the_purse, _prize_page)
+
+
+@router.post("")
+async def finalise(visit: Organiser) -> Response:
+    async def act() -> Response:
+        boxes = Boxes(visit.form)
+        if not boxes.text("sure"):
+            raise BadBoxes({"sure": "Tick the box to confirm that these payouts are final."})
+        given = {name: boxes.text(name) or None for name in ("purse", "public_value", "head")}
+        await actions.finalise(visit.call, bodies.Finalisation.model_validate(given))
+        return visit.redirect(managing(visit, "/prize"), "The prize is final.")
+
+    return await attempt(visit, act, preview)
+
+
+async def _prize_page(visit: Visit, purse: str | None = None) -> Response:
+    call = visit.call
+    prize = await views.prize(call, purse)
+    waiting, left_out = (
+        [call.state.questions[question] for question in prize[part][: limits.PAGE_ROWS]]
+        for part in ("waiting", "left_out")
+    )
+    flattened = [
+        (question, early.worth)
+        for question in call.state.questions.values()
+        if question.status == "resolved" and (early := earliness(call, question)) and early.worth
+    ]
+    return show(
+        visit,
+        "prize.html",
+        prize=prize,
+        purse=purse,
+        waiting=await views.questions(call, waiting),
+        left_out=await views.questions(call, left_out),
+        flattened=[pair for pair in flattened if pair[0].closes_at <= call.service.clock()][: limits.PAGE_ROWS],
+    )
