@@ -25,12 +25,14 @@ async def question_form(visit: Organiser) -> Response:
 @router.post("/tournaments/{tournament}/manage/ask")
 async def ask(visit: Organiser) -> Response:
     async def act() -> Response:
-        boxes, now = Boxes(visit.form), visit.call.service.clock()
+        boxes, now = Boxes(visit.form), visit.call.now
         question = read_question(boxes, now)
         await actions.add_question(visit.call, question)
         closes_in = from_now(boxes.instant("closes") or now, now)
         kept = urlencode({name: boxes.text(name) for name in _KEPT_FOR_THE_NEXT})
         address = managing(visit, f"/ask?{kept}" if "another" in visit.form else "")
-        return visit.redirect(address, f"“{question.title[:100]}” is open. It closes {question.closes_at}, {closes_in}.")
+        return visit.redirect(
+            address, f"“{question.title[:100]}” is open. It closes {question.closes_at}, {closes_in}."
+        )
 
     return await attempt(visit, act, question_form)

@@ -10,13 +10,15 @@ import polars as pl
 
 from truthcast.errors import InputError
 from truthcast.io.numbers import parse_numbers
+from truthcast.prizes.money import to_cents
+from truthcast.server.bodies import bare_amount
 from truthcast.server.organiser.local_time import clock_at, instant_of, spelled, zone_named
 
 _LAST_YEAR = 9000
 """Python's calendar ends with 9999, which leaves no room to change zones."""
 
 
-class BadBoxes(InputError):
+class RefusedBoxes(InputError):
     def __init__(self, problems: Mapping[str, str]) -> None:
         several = f"{len(problems)} boxes need another look. Each is marked below."
         super().__init__(several if len(problems) > 1 else next(iter(problems.values())))
@@ -43,7 +45,7 @@ class Boxes:
 
     def raise_if_bad(self) -> None:
         if self.problems:
-            raise BadBoxes(self.problems)
+            raise RefusedBoxes(self.problems)
 
     def text(self, name: str, *, if_empty: str | None = None) -> str:
         """`if_empty` is the problem with leaving it empty, where that is one."""
@@ -59,11 +61,20 @@ class Boxes:
         """In the question's own units, so 5% is 5 and $20 is 20."""
         if not (text := self.text(name, if_empty=if_empty)):
             return None
-        (value,), _ = parse_numbers(pl.Series([text.strip("$€£¥ ")]), may_be_large=True)
+        (value,), _ = parse_numbers(pl.Series([bare_amount(text)]), may_be_large=True)
         if math.isfinite(value):
             return float(value)
         self.refuse(name, f"“{text[:40]}” is not clearly a number. Write it as in 1250 or 1.25.")
         return None
+
+    def purse(self) -> str | None:
+        if not (text := self.text("purse")):
+            return None
+        try:
+            to_cents(bare_amount(text), "The purse")
+        except InputError:
+            self.refuse("purse", f"“{text[:40]}” is not clearly a sum of money. Write it as in 500, $1,000 or 12.50.")
+        return text
 
     def day(self, name: str, *, if_empty: str | None = None) -> str | None:
         """As in 2031-07-01, which is how a browser sends a date."""

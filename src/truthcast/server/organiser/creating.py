@@ -3,7 +3,6 @@
 from fastapi import APIRouter, Response
 
 from truthcast.prizes.methods import METHODS
-from truthcast.prizes.money import to_cents
 from truthcast.server import actions, bodies
 from truthcast.server.organiser.boxes import Boxes
 from truthcast.server.organiser.showing import attempt, form_values
@@ -30,10 +29,7 @@ async def create_tournament(visit: Organiser) -> Response:
 
 def _rules(boxes: Boxes) -> bodies.NewTournament:
     name = boxes.text("name", if_empty="Give the tournament a name.")
-    if purse := boxes.text("purse"):
-        with boxes.blaming("purse"):
-            to_cents(purse, "The purse")
-    drift = boxes.number("drift") or 0
+    purse, drift = boxes.purse(), boxes.number("drift") or 0
     if drift and not 1 <= drift < 100:
         boxes.refuse("drift", "Give the pull as a percentage from 1 to 99, such as 20, or leave it empty.")
     boxes.raise_if_bad()
@@ -45,6 +41,6 @@ def _rules(boxes: Boxes) -> bodies.NewTournament:
         sealed=boxes.text("sealing") != "open",
         organiser_sees_consensus=boxes.text("sealing") == "consensus",
         drift=drift / 100,
-        prize=bodies.PrizeTerms(method=method, purse=purse or None, public_source=source or None),
+        prize=bodies.PrizeTerms(method=method, purse=purse, public_source=source or None),
         **{rule: boxes.text(rule) for rule in ("timing", "rule") if boxes.text(rule)},
     )

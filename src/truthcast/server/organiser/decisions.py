@@ -8,7 +8,7 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from truthcast.ledger.state import Unknown
+from truthcast.ledger.refusals import Unknown
 from truthcast.ledger.text import folded
 from truthcast.server import actions, bodies, views
 from truthcast.server.organiser.boxes import Boxes
@@ -59,7 +59,7 @@ async def take_a_plan(visit: Organiser, decision: str) -> Response:
 
 def _read_first_step(visit: Visit) -> dict[str, Any]:
     boxes = Boxes(visit.form)
-    fields, plans = read_shared_fields(boxes, visit.call.service.clock()), boxes.lines("plans")
+    fields, plans = read_shared_fields(boxes, visit.call.now), boxes.lines("plans")
     if len(plans) < 2 or len(set(map(folded, plans))) < len(plans):
         boxes.refuse("plans", "Give at least two different plans, one to a line.")
     boxes.raise_if_bad()

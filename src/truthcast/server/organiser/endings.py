@@ -1,12 +1,14 @@
 """How a question ends: its outcome as typed, and why it is ending before its time."""
 
+import re
 from typing import Any, NamedTuple
 
-from truthcast.ledger.state import LedgerQuestion
+from truthcast.ledger.records import LedgerQuestion
+from truthcast.questions.kinds import Date, Number
 from truthcast.server import views
 from truthcast.server.organiser.boxes import Boxes
 from truthcast.server.organiser.local_time import from_now
-from truthcast.server.percentages import from_percent
+from truthcast.server.percentages import percent_in
 from truthcast.server.service import Call
 
 ANNULLED = "annulled"
@@ -21,15 +23,20 @@ class Earliness(NamedTuple):
     """How much of a question it counts as things stand. None where only the last forecast counts."""
 
 
+def can_be_resolved(call: Call, question: LedgerQuestion) -> bool:
+    return question.settled_at is None and not call.state.awaits_action(question)
+
+
 def earliness(call: Call, question: LedgerQuestion) -> Earliness | None:
     """None unless the question closed, or would now, well before its scheduled close."""
-    now = call.service.clock()
+    now = call.now
     ran = (question.closed_at or now) - question.opened_at
     if ran >= _NEARLY_ALL * (question.closes_at - question.opened_at):
         return None
     worth = views.worth_if_closed_now(call, question)
     share = None if worth == 1 else "under 1%" if worth < 0.01 else f"{worth:.0%}"
-    return Earliness(from_now(question.closes_at, now), share)
+    makes_no_difference = share is None and question.closes_at <= now
+    return None if makes_no_difference else Earliness(from_now(question.closes_at, now), share)
 
 
 def read_date_was_wrong(call: Call, question: LedgerQuestion, boxes: Boxes, name: str) -> bool:
@@ -38,7 +45,9 @@ def read_date_was_wrong(call: Call, question: LedgerQuestion, boxes: Boxes, name
         return False
     answer = boxes.text(name)
     if answer not in ("known", "wrong") and earliness(call, question):
-        boxes.refuse(name, "This is well before the close. Say whether the outcome is known early or the date was wrong.")
+        boxes.refuse(
+            name, "This is well before the close. Say whether the outcome is known early or the date was wrong."
+        )
     return answer == "wrong"
 
 
@@ -46,14 +55,23 @@ def read_outcome(question: LedgerQuestion, boxes: Boxes, name: str) -> Any:
     text = boxes.text(name, if_empty="Give the outcome.")
     if text.lower() == ANNULLED and text not in (question.kind.options or ()):
         return ANNULLED
-    if question.kind.name == "number":
-        return boxes.number(name)
-    return boxes.day(name) if question.kind.name == "date" else text
+    kind = question.kind
+    if not isinstance(kind, Number):
+        return text
+    if isinstance(kind, Date):
+        return boxes.day(name)
+    value = boxes.number(name)
+    if value and re.fullmatch(r"\d+,\d{3}", text) and value / 1000 <= (kind.high or 0) < value:
+        boxes.refuse(name, f"“{text}” could be {value / 1000:g} or {value:g}. Write it without the comma.")
+    return value
 
 
 def read_published(boxes: Boxes, name: str) -> float | None:
     """Under drift, the chance that was made public, if it was not the consensus."""
-    if text := boxes.text(name):
-        with boxes.blaming(name):
-            return from_percent(text, "The published chance")
-    return None
+    if not (text := boxes.text(name)):
+        return None
+    percent = percent_in(text)
+    if percent is None or (0 < percent < 1 and "%" not in text):  # many write 80% as 0.8
+        boxes.refuse(name, "Give the published chance as a percentage, such as 80 or 0.8%.")
+        return None
+    return float(percent / 100)

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from truthcast._runtime.wording import counted
 from truthcast.errors import InputError
-from truthcast.ledger.state import Problems
+from truthcast.ledger.refusals import Problems
 from truthcast.ledger.text import folded
 from truthcast.server import actions, bodies
 from truthcast.server.organiser.local_time import from_now
@@ -33,7 +33,7 @@ async def preview(visit: Organiser) -> Response:
     async def act() -> Response:
         file = await uploaded(visit)
         sheet = await read_sheet(file or visit.form.get("sheet", "").encode(), COLUMNS, "sheet")
-        drafted = draft_questions(sheet, visit.form, visit.call.service.clock())
+        drafted = draft_questions(sheet, visit.form, visit.call.now)
         if file:  # a browser forgets a chosen file, so its rows go into the box, where they can be mended
             visit.form["sheet"] = sheet.as_text()
         rows = _checked(visit.call, drafted.rows)
@@ -64,7 +64,7 @@ def _checked(call: Call, rows: list[DraftedRow]) -> list[dict[str, Any]]:
     """Each row as the preview shows it, with whatever the ledger would refuse."""
     refusals = iter(actions.check_questions(call, [row.question for row in rows if row.question]))
     titles = dict.fromkeys((folded(one.title) for one in call.state.questions.values()), "has been asked already")
-    shown, now = [], call.service.clock()
+    shown, now = [], call.now
     for row in rows:
         line = row._asdict() | {"twin": titles.get(folded(row.title))}
         titles.setdefault(folded(row.title), f"is also on {row.place}")

@@ -14,7 +14,7 @@ from fastapi import APIRouter, Response
 
 from truthcast.io.spreadsheet import to_csv
 from truthcast.ledger.entries import sha256, timestamp
-from truthcast.ledger.state import Conflict
+from truthcast.ledger.refusals import Conflict
 from truthcast.server import actions, api
 from truthcast.server.organiser.addresses import is_this_machine, public_address
 from truthcast.server.organiser.showing import managing, show
@@ -48,7 +48,7 @@ _BATCHES: WeakKeyDictionary[Service, list[LinkBatch]] = WeakKeyDictionary()
 def recent_batches(call: Call) -> list[LinkBatch]:
     """This tournament's, newest first. Older ones are forgotten here."""
     batches = _BATCHES.setdefault(call.service, [])
-    batches[:] = [batch for batch in batches if call.service.clock() - batch.made_at < _KEPT_MICROSECONDS]
+    batches[:] = [batch for batch in batches if call.now - batch.made_at < _KEPT_MICROSECONDS]
     return [batch for batch in reversed(batches) if batch.tournament == call.state.id]
 
 
@@ -64,7 +64,7 @@ async def issue_links(visit: Visit, kind: str, names: Sequence[str], emails: Seq
     else:
         by_token = dict(zip((token for _, token in issued), emails or [""] * len(names), strict=True))
         address = public_address(visit.request)
-        batch = LinkBatch(call.state.id, issued[0][0].n, call.service.clock(), call.key, address, by_token)
+        batch = LinkBatch(call.state.id, issued[0][0].n, call.now, call.key, address, by_token)
         _BATCHES.setdefault(call.service, []).append(batch)
     return visit.redirect(managing(visit, f"/links/{batch.number}"))
 
@@ -98,7 +98,7 @@ def _working_links(call: Call, batch: LinkBatch) -> list[dict[str, str]]:
     """Without those that have since been replaced or revoked, and under each person's present name."""
     seats = call.service.registry.seats
     return [
-        {"name": seats[sha256(token)][1], "email": email, "link": f"{batch.address}/sign-in#{token}"}
+        {"name": seats[sha256(token)][1].name, "email": email, "link": f"{batch.address}/sign-in#{token}"}
         for token, email in batch.emails.items()
         if sha256(token) in seats
     ]

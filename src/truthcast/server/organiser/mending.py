@@ -6,14 +6,21 @@ from fastapi import APIRouter, Response
 
 from truthcast.errors import InputError
 from truthcast.ledger.entries import timestamp
+from truthcast.ledger.records import LedgerQuestion
 from truthcast.server import actions, bodies, views
 from truthcast.server.organiser.boxes import Boxes
-from truthcast.server.organiser.endings import ANNULLED, earliness, read_date_was_wrong, read_outcome, read_published
+from truthcast.server.organiser.endings import (
+    can_be_resolved,
+    earliness,
+    read_date_was_wrong,
+    read_outcome,
+    read_published,
+)
 from truthcast.server.organiser.local_time import from_now
-from truthcast.server.organiser.outcomes import can_be_resolved
 from truthcast.server.organiser.showing import attempt, managing, show
 from truthcast.server.pages import Organiser
 from truthcast.server.rendering import Visit
+from truthcast.server.service import Call
 
 _MINUTE = 60_000_000
 
@@ -28,10 +35,11 @@ async def question_page(visit: Organiser) -> Response:
         visit,
         "question.html",
         question=document,
-        closes_in=from_now(question.closes_at, call.service.clock()),
+        closes_in=from_now(question.closes_at, call.now),
         early=earliness(call, question),
         resolvable=can_be_resolved(call, question),
         missing=views.missing(call, question) if question.status == "open" else [],
+        not_taken=_is_of_a_plan_not_taken(call, question),
         changes=await views.changes(call, question.id),
     )
 
@@ -79,11 +87,11 @@ async def annul(visit: Organiser) -> Response:
 @router.post("/correct")
 async def correct(visit: Organiser) -> Response:
     async def act(boxes: Boxes) -> str:
-        outcome = read_outcome(visit.call.question, boxes, "outcome")
+        outcome, published = read_outcome(visit.call.question, boxes, "outcome"), read_published(boxes, "published")
         boxes.raise_if_bad()
-        with boxes.blaming("outcome"):
-            await actions.correct(visit.call, None if outcome == ANNULLED else outcome, boxes.text("reason"))
-        boxes.raise_if_bad()
+        entries = visit.call.state.length
+        if (await actions.correct(visit.call, outcome, boxes.text("reason"), published)).n < entries:
+            return "That correction was on record already, so nothing was added."
         return "The correction is on record, and the standings follow it."
 
     return await _mend(visit, act)
@@ -92,7 +100,7 @@ async def correct(visit: Organiser) -> Response:
 @router.post("/edit")
 async def edit(visit: Organiser) -> Response:
     async def act(boxes: Boxes) -> str:
-        question, now = visit.call.question, visit.call.service.clock()
+        question, now = visit.call.question, visit.call.now
         typed = {"title": boxes.text("title", if_empty="Write the question."), "details": boxes.text("details")}
         changed = {name: text for name, text in typed.items() if text != getattr(question, name)}
         notice = "The change is on record, where forecasters can see it."
@@ -127,6 +135,14 @@ async def delete(visit: Organiser) -> Response:
         return visit.redirect(managing(visit), f"Deleted “{title[:100]}”.")
 
     return await attempt(visit, act, question_page)
+
+
+def _is_of_a_plan_not_taken(call: Call, question: LedgerQuestion) -> bool:
+    """Such a question can never have an outcome."""
+    if question.decision is None:
+        return False
+    decision = call.state.decisions[question.decision]
+    return not decision.is_pending and (decision.decided or {}).get("action") != decision.action_of(question.id)
 
 
 async def _mend(visit: Visit, act: Callable[[Boxes], Awaitable[str]]) -> Response:

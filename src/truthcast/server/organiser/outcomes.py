@@ -7,11 +7,19 @@ from fastapi import APIRouter, Response
 
 from truthcast._runtime.wording import SHOWN, counted
 from truthcast.errors import InputError
-from truthcast.ledger.state import LedgerQuestion, Problems
+from truthcast.ledger.records import LedgerQuestion
+from truthcast.ledger.refusals import Problems
 from truthcast.ledger.text import folded
 from truthcast.server import actions, bodies, views
-from truthcast.server.organiser.boxes import BadBoxes, Boxes
-from truthcast.server.organiser.endings import ANNULLED, earliness, read_date_was_wrong, read_outcome, read_published
+from truthcast.server.organiser.boxes import Boxes, RefusedBoxes
+from truthcast.server.organiser.endings import (
+    ANNULLED,
+    can_be_resolved,
+    earliness,
+    read_date_was_wrong,
+    read_outcome,
+    read_published,
+)
 from truthcast.server.organiser.sheets import Columns, PastedSheet, read_sheet, read_times, uploaded
 from truthcast.server.organiser.showing import attempt, managing, show
 from truthcast.server.pages import Organiser, Page, paged
@@ -21,12 +29,6 @@ from truthcast.server.service import Call
 _COLUMNS: Columns = {"title": ("question text", "question title"), "question": ("id",), "outcome": ()}
 
 router = APIRouter(include_in_schema=False)
-
-
-def can_be_resolved(call: Call, question: LedgerQuestion) -> bool:
-    """A decision's questions wait until a plan is taken."""
-    undecided = question.decision is not None and call.state.decisions[question.decision].taken is None
-    return question.settled_at is None and not undecided
 
 
 @router.get("/tournaments/{tournament}/manage/outcomes")
@@ -95,12 +97,12 @@ def _on_their_boxes(call: Call, items: Sequence[bodies.OutcomeItem], error: Prob
         question = call.state.question(items[index].question)
         if not can_be_resolved(call, question):  # it was resolved on another page, so its box is gone
             return InputError(f"“{question.title}”: {problem}")
-    return BadBoxes({f"outcome {items[index].question}": problem for index, problem in error.problems})
+    return RefusedBoxes({f"outcome {items[index].question}": problem for index, problem in error.problems})
 
 
 def _filled_boxes(visit: Visit, sheet: PastedSheet) -> dict[str, str]:
     if "outcome" not in sheet.headings or not sheet.headings.keys() & {"question", "title"}:
-        raise BadBoxes({"sheet": "Start with a row of headings, among them “Question” and “Outcome”."})
+        raise RefusedBoxes({"sheet": "Start with a row of headings, among them “Question” and “Outcome”."})
     by_name: dict[str, list[LedgerQuestion]] = defaultdict(list)
     for question in visit.call.state.questions.values():
         by_name[folded(question.title)].append(question)
@@ -122,7 +124,9 @@ def _filled_boxes(visit: Visit, sheet: PastedSheet) -> dict[str, str]:
             problems.append(f"{place.capitalize()}, “{names[-1][:80] if names else ''}”: {error}")
     if problems or not filled:
         more = [f"{counted(len(problems) - SHOWN, 'more row')} cannot be used."] if len(problems) > SHOWN else []
-        raise BadBoxes({"sheet": "\n".join(problems[:SHOWN] + more) or "It holds no outcome that is still awaited."})
+        raise RefusedBoxes(
+            {"sheet": "\n".join(problems[:SHOWN] + more) or "It holds no outcome that is still awaited."}
+        )
     return filled
 
 

@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter, Response
 
-from truthcast.ledger.state import LedgerQuestion
+from truthcast.ledger.records import LedgerQuestion
 from truthcast.server import actions, bodies, views
 from truthcast.server.organiser.addresses import is_this_machine, public_address
+from truthcast.server.organiser.endings import can_be_resolved
 from truthcast.server.organiser.local_time import from_now
-from truthcast.server.organiser.outcomes import can_be_resolved
 from truthcast.server.organiser.showing import attempt, managing, show
 from truthcast.server.pages import Organiser, Page, paged
 
@@ -15,7 +15,7 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/tournaments/{tournament}/manage")
 async def overview(visit: Organiser, page: Page = 1) -> Response:
-    call, now = visit.call, visit.call.service.clock()
+    call, now = visit.call, visit.call.now
     chosen, paging = paged(sorted(call.state.questions.values(), key=_urgency), page)
     questions = [
         document

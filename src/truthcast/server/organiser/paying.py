@@ -2,9 +2,8 @@
 
 from fastapi import APIRouter, Response
 
-from truthcast.prizes.money import to_cents
 from truthcast.server import actions, bodies, limits, views
-from truthcast.server.organiser.boxes import BadBoxes, Boxes
+from truthcast.server.organiser.boxes import Boxes, RefusedBoxes
 from truthcast.server.organiser.endings import earliness
 from truthcast.server.organiser.showing import attempt, managing, show
 from truthcast.server.pages import Organiser
@@ -19,11 +18,9 @@ async def preview(visit: Organiser) -> Response:
 
     async def with_the_purse() -> Response:
         boxes = Boxes(visit.form or visit.request.query_params)
-        if purse := boxes.text("purse"):
-            with boxes.blaming("purse"):
-                to_cents(purse, "The purse")
+        purse = boxes.purse() if visit.call.state.rules["prize"]["purse_cents"] is None else None
         boxes.raise_if_bad()
-        return await _prize_page(visit, purse or None)
+        return await _prize_page(visit, purse)
 
     return await attempt(visit, with_the_purse, _prize_page)
 
@@ -33,7 +30,7 @@ async def finalise(visit: Organiser) -> Response:
     async def act() -> Response:
         boxes = Boxes(visit.form)
         if not boxes.text("sure"):
-            raise BadBoxes({"sure": "Tick the box to confirm that these payouts are final."})
+            raise RefusedBoxes({"sure": "Tick the box to confirm that these payouts are final."})
         given = {name: boxes.text(name) or None for name in ("purse", "public_value", "head")}
         await actions.finalise(visit.call, bodies.Finalisation.model_validate(given))
         return visit.redirect(managing(visit, "/prize"), "The prize is final.")
@@ -48,11 +45,9 @@ async def _prize_page(visit: Visit, purse: str | None = None) -> Response:
         [call.state.questions[question] for question in prize[part][: limits.PAGE_ROWS]]
         for part in ("waiting", "left_out")
     )
-    flattened = [
-        (question, early.worth)
-        for question in call.state.questions.values()
-        if question.status == "resolved" and (early := earliness(call, question)) and early.worth
-    ]
+    uncounted = set(prize["left_out"])
+    resolved = [one for one in call.state.questions.values() if one.status == "resolved" and one.id not in uncounted]
+    flattened = [(one, early.worth) for one in resolved if (early := earliness(call, one)) and early.worth]
     return show(
         visit,
         "prize.html",
@@ -60,5 +55,5 @@ async def _prize_page(visit: Visit, purse: str | None = None) -> Response:
         purse=purse,
         waiting=await views.questions(call, waiting),
         left_out=await views.questions(call, left_out),
-        flattened=[pair for pair in flattened if pair[0].closes_at <= call.service.clock()][: limits.PAGE_ROWS],
+        flattened=flattened[: limits.PAGE_ROWS],
     )

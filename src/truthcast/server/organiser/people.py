@@ -6,7 +6,7 @@ from functools import partial
 from fastapi import APIRouter, Response
 
 from truthcast.errors import InputError
-from truthcast.ledger.state import Problems
+from truthcast.ledger.refusals import Problems
 from truthcast.server import actions, views
 from truthcast.server.organiser.boxes import Boxes
 from truthcast.server.organiser.invitations import issue_links, recent_batches

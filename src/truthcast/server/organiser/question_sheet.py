@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from truthcast.io.headers import plain
 from truthcast.server import bodies
-from truthcast.server.organiser.boxes import BadBoxes, Boxes
+from truthcast.server.organiser.boxes import Boxes, RefusedBoxes
 from truthcast.server.organiser.drafting import read_question
 from truthcast.server.organiser.sheets import Columns, PastedSheet, WrittenTime, read_times
 
@@ -54,7 +54,9 @@ class DraftedSheet(NamedTuple):
 def draft_questions(sheet: PastedSheet, form: Mapping[str, str], now: int) -> DraftedSheet:
     """`form` gives the time zone, the order of day and month, and the close of rows that have none."""
     if "title" not in sheet.headings or not sheet.rows:
-        raise BadBoxes({"sheet": "Start with a row of headings, one of them “Question”, and put a question in each row."})
+        raise RefusedBoxes(
+            {"sheet": "Start with a row of headings, one of them “Question”, and put a question in each row."}
+        )
     order = form.get("date_order") if form.get("date_order") in ("dmy", "mdy") else None
     times = read_times([row.get(column, "") for row in sheet.rows for column in _TIME_COLUMNS], order)
     rows = []
@@ -63,7 +65,7 @@ def draft_questions(sheet: PastedSheet, form: Mapping[str, str], now: int) -> Dr
         _refuse_strays(boxes, cells, times)
         try:
             rows.append(DraftedRow(place, cells["title"], read_question(boxes, now), []))
-        except BadBoxes as error:
+        except RefusedBoxes as error:
             rows.append(DraftedRow(place, cells["title"], None, list(error.problems.values())))
     closes = [times[row["closes"]].iso for row in sheet.rows if row.get("closes")]
     ambiguous = any(time.ambiguous for time in times.values())

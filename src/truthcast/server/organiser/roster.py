@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from truthcast._runtime.wording import SHOWN
 from truthcast.io.headers import plain
-from truthcast.server.organiser.boxes import BadBoxes
+from truthcast.server.organiser.boxes import RefusedBoxes
 from truthcast.server.organiser.sheets import Columns, read_sheet
 
 _COLUMNS: Columns = {
@@ -35,7 +35,7 @@ async def read_roster(text: str, file: bytes) -> list[Invitee]:
     else:
         people = [_from_line(f"line {at}", line) for at, line in enumerate(text.splitlines(), 1) if line.strip()]
     if not people:
-        raise BadBoxes({"names": "Give at least one name."})
+        raise RefusedBoxes({"names": "Give at least one name."})
     refuse_if_any([(person, person.problem) for person in people if person.problem])
     return people
 
@@ -44,13 +44,13 @@ def refuse_if_any(problems: list[tuple[Invitee, str]]) -> None:
     if problems:
         lines = [f"{person.place.capitalize()}: {problem}" for person, problem in problems[:SHOWN]]
         more = [f"There are {len(problems):,} such lines in all."] if len(problems) > SHOWN else []
-        raise BadBoxes({"names": "\n".join([*lines, *more, "Nobody was invited."])})
+        raise RefusedBoxes({"names": "\n".join([*lines, *more, "Nobody was invited."])})
 
 
 async def _from_sheet(content: bytes) -> list[Invitee]:
     sheet = await read_sheet(content, _COLUMNS, "names")
     if not sheet.headings.keys() - {"email"}:
-        raise BadBoxes({"names": "Head a column “Name”, or two columns “First name” and “Last name”."})
+        raise RefusedBoxes({"names": "Head a column “Name”, or two columns “First name” and “Last name”."})
     people = []
     for place, row in zip(sheet.places, sheet.rows, strict=True):
         name = row.get("name") if "last" not in row or "first" in row else ""

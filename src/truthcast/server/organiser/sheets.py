@@ -16,7 +16,7 @@ from truthcast.io.reading import read_table
 from truthcast.io.times import CLOCK, parse_times
 from truthcast.questions.panel import NEVER
 from truthcast.server import limits
-from truthcast.server.organiser.boxes import BadBoxes
+from truthcast.server.organiser.boxes import RefusedBoxes
 from truthcast.server.organiser.local_time import EPOCH
 from truthcast.server.rendering import Visit
 
@@ -58,7 +58,7 @@ async def read_sheet(content: bytes, columns: Columns, box: str) -> PastedSheet:
         return await asyncio.to_thread(_read, content, columns)
     except InputError as error:
         message = str(error)
-        raise BadBoxes({box: message[:1].upper() + message[1:]}) from error
+        raise RefusedBoxes({box: message[:1].upper() + message[1:]}) from error
 
 
 def _read(content: bytes, columns: Columns) -> PastedSheet:
@@ -92,7 +92,7 @@ def read_times(cells: Sequence[str], order: str | None) -> dict[str, WrittenTime
     times = {}
     for cell, time, ambiguous, part in zip(distinct, parsed.times.tolist(), parsed.ambiguous, parts, strict=True):
         # A bare number could be a year, a count of days or a typing slip.
-        if time == NEVER or re.fullmatch(r"[\d.,+e-]*", cell) and not re.search(r"\d[.-]\d+[.-]\d", cell):
+        if time == NEVER or (re.fullmatch(r"[\d.,+e-]*", cell) and not re.search(r"\d[.-]\d+[.-]\d", cell)):
             times[cell] = WrittenTime(cell, bool(ambiguous))
             continue
         clock = EPOCH + timedelta(microseconds=time)

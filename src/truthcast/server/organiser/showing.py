@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from truthcast.errors import InputError
 from truthcast.ledger import limits
 from truthcast.server.faults import explained
-from truthcast.server.organiser.boxes import BadBoxes
+from truthcast.server.organiser.boxes import RefusedBoxes
 from truthcast.server.organiser.local_time import zone_names
 from truthcast.server.pages import in_tournament
 from truthcast.server.rendering import Visit
@@ -42,5 +42,5 @@ async def attempt(
         return await act()
     except (InputError, ValidationError) as error:
         visit.fault = explained(error, plain=True)
-        visit.request.state.bad_boxes = error.problems if isinstance(error, BadBoxes) else {}
+        visit.request.state.bad_boxes = error.problems if isinstance(error, RefusedBoxes) else {}
         return await origin(visit)
