@@ -1,0 +1,59 @@
+"""The preview of the prize, and finalising it."""
+
+import re
+
+from server.organiser.desk import manage, paid
+
+
+def played(site, **rules):
+    cup = site.tournament("Ann", "Bob", **rules)
+    question = cup.ask(hours=1, title="On time?")
+    cup.forecast("Ann", question, 0.1), cup.forecast("Bob", question, 0.9)
+    site.clock.advance(2)
+    return cup, question
+
+
+def finalise(desk, cup, preview, **boxes):
+    return desk.post(manage(cup, "/prize"), preview.hidden("/manage/prize"), **boxes)
+
+
+def test_finalising_pays_what_the_preview_showed_and_leaves_out_early_outcomes(site, desk):
+    cup, question = played(site)
+    early, _ = cup.ask(title="Early?"), cup.ask(title="Unfinished?")
+    cup.forecast("Ann", early, 0.1), cup.forecast("Bob", early, 1)
+    site.clock.advance(5)
+    cup.resolve(early, "yes")
+    blocked = desk.get(manage(cup, "/prize?purse=100"))
+    assert "First enter the outcome of 1 question whose close has come" in blocked.text
+    cup.resolve(question, "no")
+    assert desk.get(manage(cup, "/prize?purse=lots")).marked == {"purse"}
+    preview = desk.get(manage(cup, "/prize?purse=$1,000"))
+    assert re.search("Left out: 2 questions.*Early.*Unfinished", preview.text)
+    assert all(note in preview.text for note in cup.read("prize")["notes"])
+    assert finalise(desk, cup, preview).marked == {"sure"}
+    assert not cup.read()["finalised"]
+    final = finalise(desk, cup, preview, sure="on")
+    assert paid(cup) == {"Ann": 700, "Bob": 300}
+    assert all("Ann 70.0% 700.00 Bob 30.0% 300.00" in page.text for page in (preview, final))
+    files = re.findall(r'class="button second" href="([^"]+)"', final.source)
+    assert [desk.get(address).status for address in files] == [200] * 5
+
+
+def test_a_preview_that_has_gone_stale_cannot_be_finalised(site, desk):
+    cup, question = played(site, prize={"purse": 100})
+    cup.resolve(question, "no")
+    preview = desk.get(manage(cup, "/prize"))
+    cup.post(question, "correct", outcome="yes")
+    refused = finalise(desk, cup, preview, sure="on")
+    assert (refused.status, cup.read()["finalised"]) == (409, False)
+    assert "Bob 70.0% 70.00" in refused.text
+    assert 'name="sure" checked' not in refused.source
+
+
+def test_a_lottery_shows_chances_and_is_drawn_only_on_finalising(site, desk):
+    cup, question = played(site, prize={"method": "elf", "purse": 100, "public_source": "Saturday's numbers"})
+    cup.resolve(question, "no")
+    preview = desk.get(manage(cup, "/prize"))
+    assert "Chance of winning Ann" in preview.text
+    finalise(desk, cup, preview, sure="on", public_value="4 8 15")
+    assert sorted(paid(cup).values()) == [0, 100]
