@@ -125,7 +125,7 @@ def _filled_boxes(visit: Visit, sheet: PastedSheet) -> dict[str, str]:
     if problems or not filled:
         more = [f"{counted(len(problems) - SHOWN, 'more row')} cannot be used."] if len(problems) > SHOWN else []
         raise RefusedBoxes(
-            {"sheet": "\n".join(problems[:SHOWN] + more) or "It holds no outcome that is still awaited."}
+            {"sheet": "\n".join(problems[:SHOWN] + more) or "It holds no new outcome."}
         )
     return filled
 
