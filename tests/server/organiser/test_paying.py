@@ -35,8 +35,8 @@ def test_finalising_pays_what_the_preview_showed_and_leaves_out_early_outcomes(s
     final = finalise(desk, cup, preview, sure="on")
     assert paid(cup) == {"Ann": 700, "Bob": 300}
     assert all("Ann 70.0% 700.00 Bob 30.0% 300.00" in page.text for page in (preview, final))
-    files = re.findall(r'class="button second" href="([^"]+)"', final.source)
-    assert [desk.get(address).status for address in files] == [200] * 5
+    files = re.findall(r'href="([^"]+/files/[^"]+)"', final.source)
+    assert [desk.get(address).status for address in files] == [200] * 4
 
 
 def test_a_preview_that_has_gone_stale_cannot_be_finalised(site, desk):

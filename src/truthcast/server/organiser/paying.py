@@ -29,7 +29,7 @@ async def preview(visit: Organiser) -> Response:
 async def finalise(visit: Organiser) -> Response:
     async def act() -> Response:
         boxes = Boxes(visit.form)
-        if not boxes.text("sure"):
+        if not visit.form.pop("sure", ""):  # if the page comes back, its figures may differ, so the tick does not
             raise RefusedBoxes({"sure": "Tick the box to confirm that these payouts are final."})
         given = {name: boxes.text(name) or None for name in ("purse", "public_value", "head")}
         await actions.finalise(visit.call, bodies.Finalisation.model_validate(given))

@@ -59,7 +59,7 @@ async def reissue(visit: Organiser) -> Response:
 async def member_page(visit: Organiser, forecaster: int) -> Response:
     name = actions.name_of(visit.call, forecaster)
     member = next(member for member in views.forecasters(visit.call) if member["name"] == name)
-    return show(visit, "forecaster.html", member=member)
+    return show(visit, "forecaster.html", person=member)
 
 
 @router.post("/{forecaster}/rename")

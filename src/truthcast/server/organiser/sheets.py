@@ -49,7 +49,10 @@ class WrittenTime(NamedTuple):
 
 
 async def uploaded(visit: Visit) -> bytes:
-    return await visit.files["file"].read() if "file" in visit.files else b""
+    if "file" not in visit.files:
+        return b""
+    with visit.files["file"].file as file:
+        return file.read()
 
 
 async def read_sheet(content: bytes, columns: Columns, box: str) -> PastedSheet:
