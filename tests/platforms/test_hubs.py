@@ -302,6 +302,17 @@ def test_a_submission_says_what_it_lacks(hub, read):
     assert "lacks quantile output on 1 question" in notes[0] and "requires in '2026-01-10'" in notes[1]
 
 
+def test_out_replaces_an_earlier_runs_submission_and_nobody_elses(hub, cli, save, tmp_path):
+    folder, submitted = hub(a=quantiles(), b=quantiles(30)), tmp_path / "out/model-output/truthcast-consensus"
+    old = save("mine", "out/model-output/truthcast-consensus/2025-01-04-truthcast-consensus.csv")
+    assert cli("run", folder, "--out", tmp_path / "out").status == 2 and old.read_text() == "mine"
+    old.unlink()
+    assert cli("run", folder, "--out", tmp_path / "out").status == 0
+    old.write_text("from the last run")
+    assert cli("run", folder, "--out", tmp_path / "out").status == 0
+    assert [file.name for file in submitted.iterdir()] == ["2026-01-10-truthcast-consensus.csv"]
+
+
 def test_the_real_hub_runs_as_it_comes_and_gets_a_valid_submission(real_data, cli, tmp_path):
     folder = real_data / "numeric" / "hubverse_sample"
     found = cli("run", folder, "--out", tmp_path, "--json").json

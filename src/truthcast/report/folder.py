@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from truthcast.errors import InputError
+from truthcast.io.platforms.hub.submission import submission_files
 from truthcast.report.findings import Findings
 
 FORMAT, VERSION = "truthcast-results", 1
@@ -38,6 +39,7 @@ def check_folder(folder: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse a folder in which writing would replace an input, or anything but an earlier run's results."""
     targets = [folder / name for name in (PAGE, SUMMARY, *(f"{table}.csv" for table in TABLES))]
     try:
+        targets += submission_files(folder)
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder} is a file. Give a folder to write the results in.")
         sources = [source for source in inputs if source.exists()]

@@ -13,6 +13,7 @@ from truthcast import __version__
 from truthcast._runtime.output import to_json, write_files
 from truthcast.contest.result import Result
 from truthcast.errors import InputError
+from truthcast.io.platforms.hub.submission import Submission, hub_submission, submission_files
 from truthcast.io.spreadsheet import to_csv
 from truthcast.report import charts, folder
 from truthcast.report.findings import Findings
@@ -53,8 +54,14 @@ class Report:
         """What holds for this run, what holds on a condition, and what is not promised."""
         return guarantees(self._method)
 
+    @cached_property
+    def submission(self) -> Submission:
+        """The consensus as a model of the hub that the forecasts came from. It has no files for other input."""
+        panel = self.result.panel
+        return Submission({}, []) if panel is None else hub_submission(panel, self.result.asked.consensus)
+
     def write(self, directory: str | PathLike[str]) -> Path:
-        """Write the page, the tables and a summary, and return the page's path.
+        """Write the page, the tables, a summary and any submission, and return the page's path.
 
         Nothing is moved into place until every file is complete, and only an earlier run's files are replaced.
         """
@@ -62,7 +69,10 @@ class Report:
         folder.check_folder(place)
         files = {place / folder.SUMMARY: self._summary().encode()}
         files |= {place / f"{name}.csv": to_csv(table) for name, table in self.tables.items()}
+        files |= {place / name: content for name, content in self.submission.files.items()}
         write_files(files | {place / folder.PAGE: self.html.encode(errors="replace")})
+        for stale in {*submission_files(place)} - files.keys():
+            stale.unlink()
         return place / folder.PAGE
 
     def weights_chart(self, forecasters: Names = None) -> Figure:

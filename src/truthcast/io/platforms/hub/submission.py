@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +44,11 @@ def hub_submission(panel: Panel, consensus: Floats, model_id: str = MODEL_ID) ->
     ]
     rows = hub.questions.join(outputs.drop_nulls("value"), on="_question", maintain_order="left_right")
     return Submission(_files(rows, hub, model_id), notes + _incomplete_rounds(rows, hub))
+
+
+def submission_files(folder: Path) -> list[Path]:
+    """Those that an earlier run may have written in this folder."""
+    return sorted((folder / "model-output" / MODEL_ID).glob(f"*-{MODEL_ID}.*"))
 
 
 def _outputs(hub: Hub, panel: Panel, consensus: Floats) -> pl.DataFrame:
