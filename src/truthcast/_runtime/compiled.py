@@ -41,7 +41,11 @@ class Stateless(NamedTuple):
 
 def is_kernel_type(kind: type) -> bool:
     """Whether compiled code can use instances: it is one of ours, and does not declare `plain_python`."""
-    return kind.__module__.startswith("truthcast.") and not getattr(kind, "plain_python", False)
+    return (
+        issubclass(kind, tuple)
+        and kind.__module__.startswith("truthcast.")
+        and not getattr(kind, "plain_python", False)
+    )
 
 
 def worth_compiling(steps: int) -> bool:
@@ -66,7 +70,7 @@ def viewed(argument: Any) -> Any:
     """The same vectors as memory views, whose items are Python numbers. Interpreted, that saves a third."""
     if isinstance(argument, tuple):
         return type(argument)(*map(viewed, argument))
-    return memoryview(argument) if getattr(argument, "ndim", 0) == 1 else argument
+    return memoryview(argument) if getattr(argument, "ndim", 0) == 1 and not argument.dtype.names else argument
 
 
 class Loop(Generic[P, R]):

@@ -1,8 +1,6 @@
 """The default settings, where the command line can read them without importing NumPy."""
 
 LEARNER = "wsu"
-RATE = "steady"
-"""WSU's. Each other learner has its own."""
 RULE = "brier"
 POOL = "calibrated"
 PRIZE = "compound"

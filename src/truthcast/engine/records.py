@@ -1,60 +1,100 @@
-"""Each forecaster's running totals, from which the leaderboard is made. They never affect a weight."""
+"""Each forecaster's running totals, from which the leaderboard is made, and the journal of where they came from."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from truthcast._runtime.arrays import Floats, Ints
+from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import kernel
-from truthcast.questions.question import Everyone, Some
-
-SEEN, ANSWERED, LOSS, REGRET, SKILL, SKILL_SQUARES, ALONE, COVERED = range(8)
-RECORD_ROWS = 8
+from truthcast._runtime.state import Scalars, padded, scalars
+from truthcast.questions.question import Who
 
 
 class Records(NamedTuple):
-    totals: Floats
-    """As `totals[row, forecaster]`."""
-    seen: Ints
-    """One number: how many forecasters have been admitted."""
+    """Each array holds a sum for each forecaster, over the scored questions that they answered."""
+
+    answered: Floats
+    losses: Floats
+    regrets: Floats
+    """The consensus's loss less their own."""
+    scores: Floats
+    skills: Floats
+    """The others' mean loss less their own, with every question counting alike."""
+    skill_squares: Floats
+    alone: Floats
+    """The questions that nobody else answered, which say nothing about skill."""
+    coverage: Floats
+    """Over time, the share of each window for which a forecast stood."""
+    totals: Scalars
+    """How many "forecasters" have answered a scored question."""
 
     @classmethod
-    def start(cls, forecasters: int = 0) -> Self:
-        return cls(np.zeros((RECORD_ROWS, forecasters)), np.zeros(1, np.int64))
+    def start(cls) -> Self:
+        return cls._make([*np.zeros((len(cls._fields) - 1, 0)), scalars(forecasters=0)])
 
     def grown(self, forecasters: int) -> Self:
-        return self._replace(totals=np.pad(self.totals, ((0, 0), (0, forecasters - self.totals.shape[1]))))
+        return self._make([*(padded(sums, forecasters) for sums in self[:-1]), self.totals])
+
+    def of(self, codes: np.ndarray) -> Self:
+        """A copy that holds only these forecasters."""
+        return self._make([*(sums[codes] for sums in self[:-1]), self.totals.copy()])
+
+
+EVERY_QUESTION = ("answered", "losses", "regrets", "scores", "skills", "skill_squares")
+"""The records that each settlement touches."""
+
+
+class Journal(NamedTuple):
+    """Each question's effect on each forecaster, laid out like the panel's rows. Empty unless it was asked for."""
+
+    losses: Floats
+    advantages: Floats
+    """Times the question's weight, so that they add up to the score."""
+    shares_before: Floats
+    shares_after: Floats
+    """Their share of the weight of those who answered, just before and just after the question was settled."""
+
+    @classmethod
+    def blank(cls, forecasts: int) -> Self:
+        return cls(*np.full((4, forecasts), np.nan))
+
+    @kernel
+    def part(self, first: int, last: int) -> "Journal":
+        return Journal(
+            self.losses[first:last],
+            self.advantages[first:last],
+            self.shares_before[first:last],
+            self.shares_after[first:last],
+        )
 
 
 @kernel
-def record_losses(records: Records, who: Some | Everyone, losses: Floats, consensus_loss: float) -> None:
-    totals = records.totals
+def record_losses(records: Records, who: Who, losses: Floats, consensus_loss: float) -> None:
+    answered, total_losses, regrets, newcomers = records.answered, records.losses, records.regrets, 0
+    counts = consensus_loss == consensus_loss
     for seat in range(len(losses)):
         forecaster, loss = who.at(seat), losses[seat]
-        totals[ANSWERED, forecaster] += 1.0
-        totals[LOSS, forecaster] += loss
-        if consensus_loss == consensus_loss:
-            totals[REGRET, forecaster] += consensus_loss - loss
+        newcomers += answered[forecaster] == 0
+        answered[forecaster] += 1.0
+        total_losses[forecaster] += loss
+        regrets[forecaster] += consensus_loss - loss if counts else 0.0
+    records.totals["forecasters"] += newcomers
 
 
 @kernel
-def record_skill(records: Records, who: Some | Everyone, scores: Floats, base: float, slope: float) -> None:
-    """Add `base + slope * score` to each seat's skill, unless there was nobody to compare with."""
-    totals = records.totals
-    if len(scores) == 1:
-        totals[ALONE, who.at(0)] += 1.0
+def record_skills(records: Records, who: Who, advantages: Floats, times: float) -> None:
+    """Add `times` each advantage to the seat's skill, unless there was nobody to compare with."""
+    if len(advantages) == 1:
+        records.alone[who.at(0)] += 1.0
         return
-    for seat in range(len(scores)):
-        forecaster, skill = who.at(seat), base + slope * scores[seat]
-        totals[SKILL, forecaster] += skill
-        totals[SKILL_SQUARES, forecaster] += skill * skill
+    skills, squares = records.skills, records.skill_squares
+    for seat in range(len(advantages)):
+        forecaster, skill = who.at(seat), times * advantages[seat]
+        skills[forecaster] += skill
+        squares[forecaster] += skill * skill
 
 
 @kernel
-def record_skill_at_close(records: Records, who: Some | Everyone, losses: Floats) -> None:
-    """Skill on one question is the others' mean loss, less one's own."""
-    total = 0.0
-    for seat in range(len(losses)):
-        total += losses[seat]
-    per_other = 1 / max(len(losses) - 1, 1)
-    record_skill(records, who, losses, total * per_other, -1 - per_other)
+def add_to(sums: Floats, who: Who, amounts: Floats, times: float) -> None:
+    for seat in range(len(amounts)):
+        sums[who.at(seat)] += times * amounts[seat]

@@ -1,191 +1,179 @@
-"""What happens to one question. The order of the steps within an instant is given by `Learner`."""
+"""What happens to one question: at its close it gets a consensus, and at its resolution it is settled."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import kernel
-from truthcast.engine.mechanism import Mechanism
-from truthcast.engine.records import COVERED, SEEN, record_losses, record_skill, record_skill_at_close
-from truthcast.questions.question import RATE, Crowding, Everyone, Question, Some
-from truthcast.scoring.over_time import (
-    CLOSING_SHARE,
-    Tally,
-    Timeline,
-    advantage_over_time,
-)
-
-WEIGHTS, LOSSES, SPARE, SHARED = range(4)
+from truthcast.engine.records import Journal, add_to, record_losses, record_skills
+from truthcast.engine.state import EngineState
+from truthcast.questions.losses import NUMBERS, Shape, losses_of
+from truthcast.questions.question import Question
+from truthcast.scoring.drift import correct_for_drift
+from truthcast.scoring.over_time import CLOSING_SHARE, Tally, Timeline, advantage_over_time
+from truthcast.scoring.wager import plain_advantages
 
 
-def workspace(longest: int) -> Floats:
-    """Scratch for questions with at most this many forecasters, revisions or options."""
-    return np.empty((SHARED + 3, longest + 1))
+class Workspace(NamedTuple):
+    """Scratch arrays, so that no step allocates."""
 
+    weights: Floats
+    losses: Floats
+    advantages: Floats
+    published: Floats
+    tally: Tally
+    for_pools: Floats
 
-@kernel
-def admit(mechanism: Mechanism, question: Question) -> None:
-    """Count the forecasters who have not been seen before, and start them off."""
-    records = mechanism.records
-    if records.seen[0] == records.totals.shape[1]:
-        return
-    for seat in range(len(question.stakes)):
-        forecaster = question.who.at(seat)
-        if not records.totals[SEEN, forecaster]:
-            records.totals[SEEN, forecaster] = 1.0
-            records.seen[0] += 1
-            mechanism.learner.admit(forecaster)
+    @classmethod
+    def blank(cls, longest: int, width: int) -> "Workspace":
+        """For questions with at most `longest` forecasters or revisions, and `width` numbers to a forecast."""
+        weights, losses, advantages = np.empty((3, longest + 1))
+        for_pools = np.empty(4 * longest + 8 * width + 32)
+        return cls(weights, losses, advantages, np.empty(1), Tally.blank(longest + 1), for_pools)
 
 
 @kernel
-def current_weights(mechanism: Mechanism, who: Some | Everyone, weights: Floats) -> None:
-    """Each seat's weight now, with anyone not yet seen at the starting weight. Affects nothing later."""
-    for seat in range(len(weights)):
-        if not mechanism.records.totals[SEEN, who.at(seat)]:
-            mechanism.learner.admit(who.at(seat))
-    mechanism.learner.weigh(who, weights)
-
-
-@kernel
-def preview(mechanism: Mechanism, question: Question, standing: int, work: Floats) -> None:
-    """The consensus that an open question would get now, from its first `standing` seats."""
-    weights = work[WEIGHTS][:standing]
-    current_weights(mechanism, question.who, weights)
-    _predict(mechanism, question, weights, 1)
-
-
-@kernel
-def enter(mechanism: Mechanism, question: Question, overlap: int, work: Floats) -> None:
-    """Over time: fix and hold a stake at a forecaster's first forecast. `question` has their seat alone."""
-    admit(mechanism, question)
-    weights = work[WEIGHTS][: len(question.stakes)]
-    mechanism.learner.weigh(question.who, weights)
-    mechanism.learner.stake(question, weights, Crowding(overlap, 1, mechanism.records.seen[0]))
-    mechanism.learner.hold(question, 1.0)
-    # When the close comes depends on the outcome, and so would anything noted then, such as the crowd's size.
-    if not question.notes[RATE]:
-        mechanism.learner.close(question, mechanism.records.seen[0])
-
-
-@kernel
-def close(
-    mechanism: Mechanism, question: Question, standing: int, overlap: int, together: int, over_time: bool, work: Floats
-) -> None:
-    """Fix the consensus of the first `standing` seats, and the stakes unless they were fixed `over_time`."""
-    seen, weights = mechanism.records.seen[0], work[WEIGHTS][:standing]
-    mechanism.learner.weigh(question.who, weights)
-    if not over_time:
-        mechanism.learner.stake(question, weights, Crowding(overlap, together, seen))
-    _predict(mechanism, question, weights, together)
-    if not over_time:
-        mechanism.learner.close(question, seen)
-
-
-@kernel
-def hold(mechanism: Mechanism, question: Question, over_time: bool) -> None:
-    """After all of an instant's closes, for each that must wait. Over time, `enter` has held the stakes."""
-    mechanism.pool.hold(question, 1.0)
-    if not over_time:
-        mechanism.learner.hold(question, 1.0)
-
-
-@kernel
-def release(mechanism: Mechanism, question: Question) -> None:
-    """Undo `hold`, before the question is resolved or annulled."""
-    mechanism.pool.hold(question, -1.0)
-    mechanism.learner.hold(question, -1.0)
-
-
-@kernel
-def rest(mechanism: Mechanism) -> None:
-    """Finish an instant at which questions resolved."""
-    mechanism.pool.digest()
-    mechanism.learner.rest(mechanism.records.seen[0])
-
-
-@kernel
-def resolve(mechanism: Mechanism, question: Question, outcome: int, published: float, work: Floats) -> float:
-    """Settle on the last forecasts, and return the consensus's loss. The stakes must not be held."""
-    losses = work[LOSSES][: len(question.stakes)]
-    consensus_loss = _score(mechanism, question, outcome, losses)
-    record_skill_at_close(mechanism.records, question.who, losses)
-    _adjust(mechanism, question, question.forecasts, published, losses, work)
-    mechanism.learner.settle(question, losses, outcome)
-    return consensus_loss
-
-
-@kernel
-def resolve_over_time(
-    mechanism: Mechanism, question: Question, timeline: Timeline, outcome: int, published: float, work: Floats
-) -> float:
-    """As `resolve`, but each forecast counts for as long as it stood."""
-    seats, tally = len(question.stakes), Tally(work[3], work[4], work[5])
-    consensus_loss = _score(mechanism, question, outcome, work[LOSSES][:seats])
-    losses, per_seat = work[LOSSES][: len(timeline.times)], work[WEIGHTS][:seats]
-    mechanism.rule.score(timeline.forecasts, question.width, outcome, losses)
-
-    for seat in range(seats):
-        per_seat[seat] = 1.0
-    advantage_over_time(timeline, losses, per_seat, True, CLOSING_SHARE, tally)
-    record_skill(mechanism.records, question.who, tally.advantage[:seats], 0.0, 1.0)
-    for seat in range(seats):
-        mechanism.records.totals[COVERED, question.who.at(seat)] += tally.coverage[seat]
-
-    _adjust(mechanism, question, timeline.forecasts, published, losses, work)
-    advantage_over_time(timeline, losses, question.stakes, False, CLOSING_SHARE, tally)
-    # Advantages have a stake-weighted mean of 0, so the learner recovers them from these losses.
-    for seat in range(seats):
-        per_seat[seat] = -tally.advantage[seat]
-    mechanism.learner.settle(question, per_seat, outcome)
-    return consensus_loss
-
-
-@kernel
-def _predict(mechanism: Mechanism, question: Question, weights: Floats, together: int) -> None:
-    if len(weights):
-        mechanism.pool.predict(question, weights, together)
+def close(state: EngineState, question: Question, together: int, work: Workspace) -> None:
+    """Fill in the consensus from the weights now. Changes no state. `together` questions close at this instant."""
+    weights = work.weights[: question.standing]
+    if question.standing == 0:
+        for column in range(question.width):
+            question.consensus[column] = math.nan
     else:
-        for option in range(question.width):
-            question.consensus[option] = math.nan
+        state.learner.weigh(question.who, weights)
+    if question.shape.form == NUMBERS:
+        state.numbers.predict(question, weights, together, work.for_pools)
+    elif question.standing:
+        state.pool.predict(question, weights, together, work.for_pools)
 
 
 @kernel
-def _score(mechanism: Mechanism, question: Question, outcome: int, losses: Floats) -> float:
-    """Score the consensus and the last forecasts, for the pool and the records."""
-    consensus_loss = math.nan
-    if not math.isnan(question.consensus[0]):
-        mechanism.rule.score(question.consensus, question.width, outcome, losses[:1])
+def hold(state: EngineState, question: Question, sign: float) -> None:
+    """Tell the pool that a consensus must wait for its outcome (`sign` 1), or has waited long enough (−1)."""
+    if question.standing:
+        if question.shape.form == NUMBERS:
+            state.numbers.hold(question, sign)
+        else:
+            state.pool.hold(question, sign)
+
+
+@kernel
+def resolve(
+    state: EngineState, question: Question, timeline: Timeline | None, journal: Journal, work: Workspace
+) -> float:
+    """Score a question that has an outcome, and return the consensus's loss.
+
+    With a timeline each forecast counts for as long as it stood; without, only the last ones count.
+    """
+    shape, losses, consensus_loss = scored_shape(question), work.losses[: question.seats], math.nan
+    if question.standing:
+        losses_of(state.rule, shape, question.consensus, question.happened, losses[:1])
         consensus_loss = losses[0]
-        mechanism.pool.learn(question, outcome)
-    mechanism.rule.score(question.forecasts, question.width, outcome, losses)
-    record_losses(mechanism.records, question.who, losses, consensus_loss)
+    if question.importance == 0:
+        return consensus_loss
+    if question.standing:
+        if shape.form == NUMBERS:
+            state.numbers.learn(question, question.happened)
+        else:
+            state.pool.learn(question, int(question.happened))
+    losses_of(state.rule, shape, question.forecasts, question.happened, losses)
+    record_losses(state.records, question.who, losses, consensus_loss)
+    _note(journal.losses, losses, 1.0)
+    state.learner.stakes_of(question.who, question.stakes)
+    if timeline is None:
+        _score_last_forecasts(state, question, journal, work)
+    else:
+        _score_over_time(state, question, timeline, journal, work)
+    _note_shares(state, question, journal.shares_before)
+    settle(state, question, losses)
+    _note_shares(state, question, journal.shares_after)
+    state.learner.after_settlement(int(state.records.totals["forecasters"]))
     return consensus_loss
 
 
 @kernel
-def _adjust(
-    mechanism: Mechanism, question: Question, forecasts: Floats, published: float, losses: Floats, work: Floats
-) -> None:
-    """Apply the drift correction and the question's weight. Scaling a wager's losses scales its stakes."""
-    if mechanism.drift and not (math.isnan(published) and math.isnan(question.consensus[0])):
-        _correct(mechanism, question, forecasts, published, losses, work[SPARE][: len(losses)])
-    if question.importance != 1:
+def settle(state: EngineState, question: Question, losses: Floats) -> None:
+    """Move the weights by these losses, which are used up. `question.stakes` must have been filled in."""
+    if question.importance != 1:  # scaling a wager's losses is the same as scaling its stakes
         for seat in range(len(losses)):
             losses[seat] *= question.importance
+    state.learner.settle(question, losses, 0 if question.shape.form == NUMBERS else int(question.happened))
 
 
 @kernel
-def _correct(
-    mechanism: Mechanism, question: Question, forecasts: Floats, published: float, losses: Floats, spare: Floats
+def scored_shape(question: Question) -> Shape:
+    """The question's kind, with the range that was fixed at its close if it is a number."""
+    return question.shape.with_range(question.range["low"], question.range["high"])
+
+
+@kernel
+def corrects_drift(state: EngineState, question: Question) -> bool:
+    """A correction needs published chances. A number has none, nor has a question from which everyone withdrew."""
+    known = question.standing > 0 or question.published == question.published
+    return state.drift > 0 and question.shape.form != NUMBERS and known
+
+
+@kernel
+def correct(state: EngineState, question: Question, forecasts: Floats, losses: Floats, work: Workspace) -> None:
+    """Correct these forecasts' losses for the outcome's drift towards what was published."""
+    work.published[0] = question.published
+    published = question.consensus if math.isnan(question.published) else work.published
+    spare = work.advantages[: len(losses)]
+    correct_for_drift(state.rule, question.shape, forecasts, published, state.drift, losses, spare)
+
+
+@kernel
+def _score_last_forecasts(state: EngineState, question: Question, journal: Journal, work: Workspace) -> None:
+    """Record skill and score, and leave in `work.losses` what the wager is settled on."""
+    seats = question.seats
+    losses, advantages = work.losses[:seats], work.advantages[:seats]
+    plain_advantages(losses, advantages)
+    record_skills(state.records, question.who, advantages, seats / max(seats - 1, 1))
+    if corrects_drift(state, question):
+        correct(state, question, question.forecasts, losses, work)
+        plain_advantages(losses, advantages)
+    add_to(state.records.scores, question.who, advantages, question.importance)
+    _note(journal.advantages, advantages, question.importance)
+
+
+@kernel
+def _score_over_time(
+    state: EngineState, question: Question, timeline: Timeline, journal: Journal, work: Workspace
 ) -> None:
-    """Charge on the outcome ỹ = (y − α·published) / (1 − α), times (1 − α) / (1 + α), shifted into [0, 1]."""
-    drift = mechanism.drift
-    yes = question.consensus[0] if math.isnan(published) else published
-    for option in range(max(question.width, 2)):
-        chance = question.consensus[option] if question.width > 1 else yes if option else 1 - yes
-        mechanism.rule.score(forecasts, question.width, option, spare)
-        for seat in range(len(losses)):
-            losses[seat] -= drift * chance * spare[seat]
-    for seat in range(len(losses)):
-        losses[seat] = (losses[seat] + drift) / (1 + drift)
+    """As `_score_last_forecasts`, but from every revision."""
+    records, who, seats, tally = state.records, question.who, question.seats, work.tally
+    losses, equal_stakes, advantages = work.losses[: len(timeline.times)], work.weights[:seats], tally.advantage[:seats]
+    losses_of(state.rule, scored_shape(question), timeline.forecasts, question.happened, losses)
+    for seat in range(seats):
+        equal_stakes[seat] = 1.0
+    advantage_over_time(timeline, losses, equal_stakes, True, CLOSING_SHARE, tally)
+    record_skills(records, who, advantages, 1.0)
+    add_to(records.coverage, who, tally.coverage[:seats], 1.0)
+    if corrects_drift(state, question):
+        correct(state, question, timeline.forecasts, losses, work)
+    advantage_over_time(timeline, losses, equal_stakes, False, CLOSING_SHARE, tally)
+    add_to(records.scores, who, advantages, question.importance)
+    _note(journal.advantages, advantages, question.importance)
+    advantage_over_time(timeline, losses, question.stakes, False, CLOSING_SHARE, tally)
+    # These advantages have a stake-weighted mean of 0, so the learner recovers them from their negatives as losses.
+    for seat in range(seats):
+        losses[seat] = -advantages[seat]
+
+
+@kernel
+def _note(entries: Floats, values: Floats, times: float) -> None:
+    """`entries` is empty when no journal is kept."""
+    for seat in range(len(entries)):
+        entries[seat] = times * values[seat]
+
+
+@kernel
+def _note_shares(state: EngineState, question: Question, shares: Floats) -> None:
+    if len(shares):
+        state.learner.weigh(question.who, shares)
+        total = 0.0
+        for seat in range(len(shares)):
+            total += shares[seat]
+        _note(shares, shares, 1 / total)

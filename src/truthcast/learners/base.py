@@ -1,13 +1,19 @@
-"""What every learner is: a small named tuple of arrays, and the steps that the engine calls on it."""
+"""What every learner is: its state, and the few steps that the engine calls on it."""
 
+import copy
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import kernel
+from truthcast._runtime.state import padded
 from truthcast.errors import InputError
-from truthcast.questions.question import Crowding, Everyone, Question, Some
+from truthcast.questions.question import Question, Who
+from truthcast.scoring.guarantees import Guarantee
+
+FLOOR = 1e-100
+"""No weight falls below this, so none underflows to a 0 from which it could never recover."""
 
 
 class Horizon(NamedTuple):
@@ -19,7 +25,7 @@ class Horizon(NamedTuple):
 
 class Setup(NamedTuple):
     rate: str | float | None
-    """None leaves the choice to the learner."""
+    """None when the user gave none and the learner has no `default_rate`."""
     horizon: Horizon | None
     seed: int
 
@@ -32,95 +38,85 @@ class Setup(NamedTuple):
         return Horizon(max(self.horizon.questions, 1), max(self.horizon.forecasters, 2))
 
 
-class _State(NamedTuple):
-    accounts: Floats
-    """`rows` numbers for each forecaster, as `accounts[row, forecaster]`; all 0 until they are admitted."""
-    totals: Floats
-    """Numbers that belong to nobody, such as the rate."""
-
-
-class Learner(_State):
+class Learner:
     """Turns losses into weights. As it stands it keeps everyone equal; a subclass overrides what it needs.
 
-    At each instant the engine admits newcomers; calls `weigh`, `stake` and `close` for each closing question,
-    and then `hold` for those that must wait; releases and `settle`s each resolving question; and calls `rest`.
-    An annulled question is released and not settled.
+    When a question closes, the engine calls `weigh` for its consensus. When it resolves, the engine calls
+    `stakes_of`, `settle` and `after_settlement`. An annulled question is never settled.
+
+    A plain subclass keeps `rows` numbers for each forecaster in `accounts[row, forecaster]`, all 0 at first, and
+    anything else in attributes. A learner that is to be compiled is also a named tuple: see `Balances`.
     """
 
     name: ClassVar[str] = "own"
+    description: ClassVar[str] = "The organiser's own way of turning losses into weights."
+    guarantee: ClassVar[Guarantee] = Guarantee("Nothing is known about whether honesty pays under this learner.")
+    regret: ClassVar[Guarantee | None] = None
+    """How far the weighted mean can trail the best forecaster, where a bound is known."""
+    default_rate: ClassVar[str | None] = None
     rows: ClassVar[int] = 0
-    truthful: ClassVar[bool] = False
-    """Whether, under a proper rule, reporting one's belief maximises the expected next weight."""
+    per_forecaster: ClassVar[dict[str, float]] = {}
+    """For a named tuple: the fields that hold one number for each forecaster, and a newcomer's value in each."""
     bandit: ClassVar[bool] = False
-    """Whether one forecaster is drawn by weight and alone is heard: seat `question.notes[ASKED]`."""
-    assumes_independence: ClassVar[bool] = False
-    """Whether it is truthful only if a forecaster's beliefs about different questions are independent."""
+    """Whether one forecaster is drawn by weight and alone is heard: see `question.drawn`."""
     over_time: ClassVar[bool] = False
     """Whether `settle` needs only differences between losses, so that they can be averaged over time."""
     scores_itself: ClassVar[bool] = False
     """Whether `settle` reads the forecasts instead of the losses, so that no rule or drift correction reaches it."""
 
+    accounts: Floats
+
     @classmethod
     def start(cls, setup: Setup) -> "Learner":
         """A learner with no forecasters yet. Refuses a rate that it cannot honour."""
-        return cls.with_totals()
-
-    @classmethod
-    def with_totals(cls, *totals: float) -> Self:
-        return cls(np.zeros((cls.rows, 0)), np.array(totals, np.float64))
+        return cls()
 
     def grown(self, forecasters: int) -> Self:
         """The same learner with room for this many forecasters."""
-        accounts = np.zeros((len(self.accounts), forecasters), self.accounts.dtype)
-        accounts[:, : self.accounts.shape[1]] = self.accounts
-        grown = self._replace(accounts=accounts)
-        vars(grown).update(vars(self))
+        if isinstance(self, tuple):
+            longer = {name: padded(getattr(self, name), forecasters, new) for name, new in self.per_forecaster.items()}
+            return self.with_fields(longer)
+        grown = copy.copy(self)
+        grown.accounts = padded(getattr(self, "accounts", np.zeros((self.rows, 0))), forecasters)
         return grown
 
-    @kernel
-    def admit(self, forecaster: int) -> None:
-        """Give a newcomer the starting weight. May be repeated until they first stake."""
+    def with_fields(self: Any, fields: dict[str, Any]) -> Any:
+        """For a named tuple: `_replace`, keeping any attributes that a subclass has added."""
+        replaced = self._replace(**fields)
+        vars(replaced).update(vars(self))
+        return replaced
 
     @kernel
-    def weigh(self, who: Some | Everyone, weights: Floats) -> None:
+    def weigh(self, who: Who, weights: Floats) -> None:
         """Fill in each seat's published weight, on any scale, not all 0. Changes nothing."""
         for seat in range(len(weights)):
             weights[seat] = 1.0
 
     @kernel
-    def stake(self, question: Question, weights: Floats, crowding: Crowding) -> None:
-        """Fill in `question.stakes`. Over time, this sees each forecaster alone, at their first forecast."""
-        for seat in range(len(weights)):
-            question.stakes[seat] = weights[seat]
-
-    @kernel
-    def close(self, question: Question, seen: int) -> None:
-        """Note in `question.notes[RATE]` what must be fixed before the outcome. Over time, at the first forecast."""
-
-    @kernel
-    def hold(self, question: Question, sign: float) -> None:
-        """Set the stakes aside (`sign` 1) or release them (−1)."""
+    def stakes_of(self, who: Who, stakes: Floats) -> None:
+        """Fill in what each seat counts for in the loss to beat. `settle` finds these in `question.stakes`."""
+        self.weigh(who, stakes)
 
     @kernel
     def settle(self, question: Question, losses: Floats, outcome: int) -> None:
-        """Learn from each seat's loss, which lies in [0, 1] unless averaged over time."""
+        """Learn from each seat's loss, which has been multiplied by the question's weight.
+
+        A loss lies in [0, 1] unless it was averaged over time. `outcome` is 1, 0 or an option's position; what a
+        number turned out to be is in `question.happened`.
+        """
 
     @kernel
-    def rest(self, seen: int) -> None:
-        """Finish an instant at which questions resolved."""
+    def after_settlement(self, forecasters: int) -> None:
+        """Adapt the rate, given how many forecasters have been on a settlement so far."""
 
     def caveats(self) -> tuple[str, ...]:
         """What a reader must know about the weights as they now stand."""
         return ()
 
-    def extras(self) -> dict[str, Any]:
-        """State kept in attributes beside the two arrays, as JSON values. Loading sets them again."""
-        return vars(self)
 
-
-def checked_rate(learner: str, rate: str | float, highest: float, names: str) -> float:
+def checked_rate(learner: str, rate: str | float | None, highest: float, names: str) -> float:
     """A numeric rate in (0, highest]; `names` lists the named rates for the refusal."""
-    if isinstance(rate, str) or not (0 < rate <= highest and np.isfinite(rate)):
+    if not (isinstance(rate, int | float) and 0 < rate <= highest and np.isfinite(rate)):
         limit = f" and at most {highest:g}" if np.isfinite(highest) else ""
         raise InputError(f"{learner} cannot use the rate {rate!r}. Give {names} or a number above 0{limit}.")
     return float(rate)

@@ -12,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from truthcast._runtime.arrays import Codes, Floats, Ints
+from truthcast._runtime.arrays import Codes, Ints
 from truthcast._runtime.compiled import Loop, kernel
 from truthcast._runtime.cores import on_all_cores, usable_cores
-from truthcast.learners.elf_plan import Counts, Plan, answer_requests, plan_of
-from truthcast.learners.tape import Events
+from truthcast._runtime.state import Scalars
+from truthcast.learners.elf_plan import Counts, LotteryPlan, answer_requests, plan_of
+from truthcast.learners.two_pass import LearnerEvents
 
 Bits = np.uint64
 
@@ -25,22 +26,26 @@ FEWEST_DRAWS_PER_THREAD = 64
 WORK_PER_THREAD = 200_000
 """Fewer lotteries × draws than this take less time than starting a thread."""
 
-LOTTERIES, PLAYERS, LEADERS = range(3)
-_LOTTERY, _JOINING, _TIES = range(3)
+_LOTTERY = 0
+_JOINING = 1
+_TIES = 2
+"""Hashed with the seed, so that each use has random numbers of its own."""
 
 
-class Draws(NamedTuple):
+class LotteryRuns(NamedTuple):
     """Players are numbered in order of joining, so results do not depend on how the input numbers forecasters."""
 
     players: Counts
     """One more than each forecaster's number as a player, or 0 until they join."""
     points: Counts
     """As `points[draw, player]`."""
-    totals: Floats
-    """The counts LOTTERIES and PLAYERS, then each draw's leader."""
+    leaders: Counts
+    """Each draw's leader."""
+    totals: Scalars
+    """How many "lotteries" have been held, and how many "players" there are."""
     key: Bits
 
-    def follow(self, events: Events, threads: int | None = None) -> None:
+    def follow(self, events: LearnerEvents, threads: int | None = None) -> None:
         """Hold each settlement's lottery. Fill each request with weights whose mean over all players is 1."""
         cuts = np.searchsorted(events.starts, np.arange(CELLS_AT_ONCE, len(events.who), CELLS_AT_ONCE))
         for first, last in pairwise([0, *cuts.tolist(), len(events.settles)]):
@@ -66,25 +71,25 @@ class _Block(NamedTuple):
     scratch: tuple[NDArray[Bits], Codes, Counts]
 
 
-def _follow(draws: Draws, events: Events, threads: int) -> None:
+def _follow(draws: LotteryRuns, events: LearnerEvents, threads: int) -> None:
     totals, count, lotteries = draws.totals, len(draws.points), int(np.count_nonzero(events.settles))
-    plan = plan_of(events, draws.players, int(totals[PLAYERS]), int(totals[LOTTERIES]))
+    plan = plan_of(events, draws.players, int(totals["players"]), int(totals["lotteries"]))
     work, newcomers = lotteries * count, int(plan.crowds[-1] - plan.crowds[0])
     play = _PLAY.sized(len(events.who) + work + newcomers * count)
     worthwhile = 1 if play is _PLAY.interpreted else min(work // WORK_PER_THREAD, count // FEWEST_DRAWS_PER_THREAD)
     threads = max(min(threads, worthwhile), 1)
 
-    leaders = totals[LEADERS:].astype(np.int32)
+    leaders = draws.leaders
     bounds = pairwise(count * thread // threads for thread in range(threads + 1))
     blocks = [_block(plan, first, draws.points[first:last], leaders[first:last]) for first, last in bounds]
     on_all_cores(lambda block: play(plan, block, draws.key), blocks, threads)
 
-    totals[LOTTERIES] += lotteries
-    totals[PLAYERS], totals[LEADERS:] = plan.crowds[-1], leaders
+    totals["lotteries"] += lotteries
+    totals["players"] = plan.crowds[-1]
     answer_requests(plan, reduce(np.add, (block.answers for block in blocks)), count)
 
 
-def _block(plan: Plan, first_draw: int, points: Counts, leaders: Counts) -> _Block:
+def _block(plan: LotteryPlan, first_draw: int, points: Counts, leaders: Counts) -> _Block:
     crowd = plan.crowds[-1]
     return _Block(
         first_draw,
@@ -99,7 +104,7 @@ def _block(plan: Plan, first_draw: int, points: Counts, leaders: Counts) -> _Blo
     )
 
 
-def _play(plan: Plan, block: _Block, key: Bits) -> None:
+def _play(plan: LotteryPlan, block: _Block, key: Bits) -> None:
     events, lottery, ties = plan.events, plan.first_lottery, _hash(key, _TIES)
     for event in range(len(events.settles)):
         cells = range(events.starts[event], events.starts[event + 1])

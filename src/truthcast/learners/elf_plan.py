@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from truthcast._runtime.arrays import Floats, Ints
 from truthcast._runtime.compiled import Loop, kernel
-from truthcast.learners.tape import Events
+from truthcast.learners.two_pass import LearnerEvents
 
 Counts = NDArray[np.int32]
 
 
-class Plan(NamedTuple):
-    events: Events
+class LotteryPlan(NamedTuple):
+    events: LearnerEvents
     crowds: Ints
     """The number of players before the first event, and then at each."""
     players: Counts
@@ -23,21 +23,21 @@ class Plan(NamedTuple):
     first_lottery: int
 
 
-def plan_of(events: Events, numbers: Counts, crowd: int, first_lottery: int) -> Plan:
+def plan_of(events: LearnerEvents, numbers: Counts, crowd: int, first_lottery: int) -> LotteryPlan:
     """Newcomers are entered in `numbers`, which holds one more than each forecaster's number as a player, or 0."""
     cells = len(events.who)
     players, aliases = np.empty((2, cells), np.int32)
-    plan = Plan(events, np.full(len(events.starts), crowd), players, np.empty(cells), aliases, first_lottery)
+    plan = LotteryPlan(events, np.full(len(events.starts), crowd), players, np.empty(cells), aliases, first_lottery)
     _PLAN.sized(cells)(plan, numbers, np.empty_like(numbers))
     return plan
 
 
-def answer_requests(plan: Plan, leads: Counts, draws: int) -> None:
+def answer_requests(plan: LotteryPlan, leads: Counts, draws: int) -> None:
     """Turn the draws that each cell's player led into weights with a mean of 1, which a newcomer also gets."""
     _ANSWER.sized(len(leads))(plan, leads, draws)
 
 
-def _plan(plan: Plan, numbers: Counts, queue: Counts) -> None:
+def _plan(plan: LotteryPlan, numbers: Counts, queue: Counts) -> None:
     events, crowd = plan.events, plan.crowds[0]
     for event in range(len(events.settles)):
         first, last = events.starts[event], events.starts[event + 1]
@@ -75,7 +75,7 @@ def _fill_alias_table(losses: Floats, players: Counts, keeps: Floats, aliases: C
         giver, gainer = giver + 1, gainer + int(keeps[queue[gainer]] < 1)
 
 
-def _answer(plan: Plan, leads: Counts, draws: int) -> None:
+def _answer(plan: LotteryPlan, leads: Counts, draws: int) -> None:
     events = plan.events
     for event in range(len(events.settles)):
         if not events.settles[event]:

@@ -8,14 +8,14 @@ import math
 
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import kernel
-from truthcast.learners.base import Horizon
-from truthcast.learners.hedge import ADVANTAGE, RESOLVED, Hedge
-from truthcast.learners.wsu import FLOOR
-from truthcast.questions.question import ASKED, Question
+from truthcast.learners.base import FLOOR, Horizon
+from truthcast.learners.hedge import Hedge
+from truthcast.questions.question import Question
 
 
 class Exp3(Hedge):
     name = "exp3"
+    description = "One forecaster is drawn by exponential weights, and only they are heard."
     bandit = True
     over_time = False
 
@@ -29,11 +29,9 @@ class Exp3(Hedge):
 
     @kernel
     def settle(self, question: Question, losses: Floats, outcome: int) -> None:
-        asked = int(question.notes[ASKED])
-        loss, total = losses[asked], 0.0
+        asked = int(question.drawn["seat"])
+        loss = losses[asked]
         # The weighted mean of the estimates is the loss that was seen.
         for seat in range(len(losses)):
-            total += question.stakes[seat]
-            self.accounts[ADVANTAGE, question.who.at(seat)] += loss
-        self.accounts[ADVANTAGE, question.who.at(asked)] -= loss / max(question.stakes[asked] / total, FLOOR)
-        self.totals[RESOLVED] += 1
+            self.advantages[question.who.at(seat)] += loss
+        self.advantages[question.who.at(asked)] -= loss / max(question.drawn["chance"], FLOOR)

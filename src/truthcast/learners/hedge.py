@@ -7,34 +7,46 @@ Not truthful: the normalised weight is not linear in one's loss, so it pays to g
 """
 
 import math
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
+
+import numpy as np
 
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import kernel
+from truthcast._runtime.state import Scalars, scalars
 from truthcast.learners.base import Horizon, Learner, Setup, checked_rate
 from truthcast.learners.wsu import paper_rate
-from truthcast.questions.question import Everyone, Question, Some
+from truthcast.questions.question import Question, Who
+from truthcast.scoring.guarantees import Guarantee
 from truthcast.scoring.wager import weighted_mean
 
-ADVANTAGE = 0
-ETA, ADAPTS, RESOLVED = range(3)
+
+class _HedgeFields(NamedTuple):
+    advantages: Floats
+    """Each forecaster's total."""
+    totals: Scalars
 
 
-class Hedge(Learner):
+class Hedge(_HedgeFields, Learner):
     """Keeps totals, not weights, so nothing underflows and a new rate applies to the whole past."""
 
     name = "hedge"
-    rows = 1
+    description = "Each weight grows exponentially with the forecaster's total advantage over the weighted mean."
+    guarantee = Guarantee("A forecaster can sometimes gain weight by reporting what they do not believe.")
+    default_rate = "auto"
+    per_forecaster: ClassVar[dict[str, float]] = {"advantages": 0.0}
     over_time = True
     highest_rate: ClassVar[float] = 1e6
 
     @classmethod
     def start(cls, setup: Setup) -> Learner:
-        if setup.rate is None or setup.rate == "auto":
-            return cls.with_totals(0.5, True, 0)
-        if setup.rate == "paper":
-            return cls.with_totals(cls.tuned_rate(setup.known_horizon(cls.name)), False, 0)
-        return cls.with_totals(checked_rate(cls.name, setup.rate, cls.highest_rate, "auto, paper"), False, 0)
+        if setup.rate == "auto":
+            rate = 0.5
+        elif setup.rate == "paper":
+            rate = cls.tuned_rate(setup.known_horizon(cls.name))
+        else:
+            rate = checked_rate(cls.name, setup.rate, cls.highest_rate, "auto, paper")
+        return cls(np.zeros(0), scalars(rate=rate, adapts=setup.rate == "auto", resolved=0))
 
     @staticmethod
     def tuned_rate(horizon: Horizon) -> float:
@@ -45,21 +57,21 @@ class Hedge(Learner):
         return math.sqrt(8 * math.log(forecasters) / question_number)
 
     @kernel
-    def weigh(self, who: Some | Everyone, weights: Floats) -> None:
-        accounts, eta, best = self.accounts, self.totals[ETA], -math.inf
+    def weigh(self, who: Who, weights: Floats) -> None:
+        advantages, eta, best = self.advantages, self.totals["rate"], -math.inf
         for seat in range(len(weights)):
-            best = max(best, accounts[ADVANTAGE, who.at(seat)])
+            best = max(best, advantages[who.at(seat)])
         for seat in range(len(weights)):
-            weights[seat] = math.exp(eta * (accounts[ADVANTAGE, who.at(seat)] - best))
+            weights[seat] = math.exp(eta * (advantages[who.at(seat)] - best))
 
     @kernel
     def settle(self, question: Question, losses: Floats, outcome: int) -> None:
         to_beat = weighted_mean(question.stakes, losses)
         for seat in range(len(losses)):
-            self.accounts[ADVANTAGE, question.who.at(seat)] += to_beat - losses[seat]
-        self.totals[RESOLVED] += 1
+            self.advantages[question.who.at(seat)] += to_beat - losses[seat]
 
     @kernel
-    def rest(self, seen: int) -> None:
-        if self.totals[ADAPTS]:
-            self.totals[ETA] = self.anytime_rate(self.totals[RESOLVED] + 1, max(seen, 2))
+    def after_settlement(self, forecasters: int) -> None:
+        self.totals["resolved"] += 1
+        if self.totals["adapts"]:
+            self.totals["rate"] = self.anytime_rate(self.totals["resolved"] + 1, max(forecasters, 2))

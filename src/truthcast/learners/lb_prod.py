@@ -12,19 +12,20 @@ import math
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import kernel
 from truthcast.errors import InputError
-from truthcast.learners.bandit_purse import BanditPurse
+from truthcast.learners.bandit_balances import BanditBalances
 from truthcast.learners.base import Learner, Setup, checked_rate
-from truthcast.questions.question import ASKED, Question
+from truthcast.questions.question import Question
 
 HIGHEST_RATE = 0.999
 
 
-class LbProd(BanditPurse):
+class LbProd(BanditBalances):
     name = "lb-prod"
+    description = "One forecaster is drawn by weight, and only they are heard."
 
     @classmethod
     def start(cls, setup: Setup) -> Learner:
-        if setup.rate is None or setup.rate == "auto":
+        if setup.rate == "auto":
             return cls.anytime()
         if setup.rate != "paper":
             return cls.fixed(checked_rate(cls.name, setup.rate, HIGHEST_RATE, "auto, paper"))
@@ -43,4 +44,4 @@ class LbProd(BanditPurse):
 
     @kernel
     def settle(self, question: Question, losses: Floats, outcome: int) -> None:
-        self.forfeit(question, losses[int(question.notes[ASKED])], 2)
+        self.forfeit(question, losses[int(question.drawn["seat"])], 2)

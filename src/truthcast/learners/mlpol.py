@@ -2,50 +2,62 @@
 
 With c the weighted mean forecast, forecaster i's regret on a question is the Brier loss linearised at c:
 gᵢ = 2(c − y)(c − pᵢ), and 0 for a skip. Weight ∝ max(Σ gᵢ, 0) / (Σ gᵢ² + the largest g² of anyone so far),
-and equal if nobody who answered is ahead.
+and equal if nobody who answered is ahead. On a number, the quantile loss is linearised in the same way.
 
 Not truthful: g is linear in the forecast, so it pays to exaggerate.
 """
 
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import kernel
-from truthcast.learners.base import Learner, Setup, refuse_rate
-from truthcast.questions.question import Everyone, Question, Some
+from truthcast._runtime.state import Scalars, scalars
+from truthcast.learners.base import FLOOR, Learner, Setup, refuse_rate
+from truthcast.learners.hedge import Hedge
+from truthcast.questions.losses import NUMBERS
+from truthcast.questions.question import Question, Who
 
-REGRET, SQUARES = range(2)
-LARGEST_SQUARE = 0
+
+class _MlpolFields(NamedTuple):
+    regrets: Floats
+    squares: Floats
+    totals: Scalars
 
 
-class Mlpol(Learner):
+class Mlpol(_MlpolFields, Learner):
     name = "mlpol"
-    rows = 2
+    description = "Weight goes to those who have pulled the weighted mean in the right direction."
+    guarantee = Hedge.guarantee
+    per_forecaster: ClassVar[dict[str, float]] = {"regrets": 0.0, "squares": 0.0}
     scores_itself = True
 
     @classmethod
     def start(cls, setup: Setup) -> Learner:
         refuse_rate(cls.name, setup.rate)
-        return cls.with_totals(1e-100)  # not 0, which the first weights would be divided by
+        return cls(np.zeros(0), np.zeros(0), scalars(largest_square=FLOOR))  # the first weights are divided by it
 
     @kernel
-    def weigh(self, who: Some | Everyone, weights: Floats) -> None:
-        accounts, largest, total = self.accounts, self.totals[LARGEST_SQUARE], 0.0
+    def weigh(self, who: Who, weights: Floats) -> None:
+        largest, total = self.totals["largest_square"], 0.0
         for seat in range(len(weights)):
             forecaster = who.at(seat)
-            weights[seat] = max(accounts[REGRET, forecaster], 0.0) / (accounts[SQUARES, forecaster] + largest)
+            weights[seat] = max(self.regrets[forecaster], 0.0) / (self.squares[forecaster] + largest)
             total += weights[seat]
         for seat in range(len(weights)):
             weights[seat] = weights[seat] / total if total > 0 else 1 / len(weights)
 
     @kernel
     def settle(self, question: Question, losses: Floats, outcome: int) -> None:
-        accounts, largest, regrets = self.accounts, self.totals[LARGEST_SQUARE], losses
+        largest, regrets = self.totals["largest_square"], losses
         _linearised_regrets(question, outcome, regrets)
         for seat in range(len(regrets)):
             forecaster, regret = question.who.at(seat), regrets[seat] * question.importance
-            accounts[REGRET, forecaster] += regret
-            accounts[SQUARES, forecaster] += regret * regret
+            self.regrets[forecaster] += regret
+            self.squares[forecaster] += regret * regret
             largest = max(largest, regret * regret)
-        self.totals[LARGEST_SQUARE] = largest
+        self.totals["largest_square"] = largest
 
 
 @kernel
@@ -59,6 +71,10 @@ def _linearised_regrets(question: Question, outcome: int, regrets: Floats) -> No
         first, lean = forecasts[option], 0.0
         for seat in range(len(regrets)):
             lean += question.stakes[seat] * (forecasts[seat * width + option] - first)
-        slope = 2 * (first + lean - outcome) if width == 1 else first + lean - (option == outcome)
+        if question.shape.form == NUMBERS:
+            span = question.range["high"] - question.range["low"]
+            slope = ((question.happened <= first + lean) - question.shape.levels[option]) / span if span > 0 else 0.0
+        else:
+            slope = 2 * (first + lean - outcome) if width == 1 else first + lean - (option == outcome)
         for seat in range(len(regrets)):
             regrets[seat] += slope * (lean - (forecasts[seat * width + option] - first))

@@ -10,7 +10,7 @@ import math
 
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import kernel
-from truthcast.learners.hedge import ADVANTAGE, ETA, RESOLVED, Hedge
+from truthcast.learners.hedge import Hedge
 from truthcast.questions.question import Question
 from truthcast.scoring.wager import weighted_mean
 
@@ -19,6 +19,7 @@ class Mwu(Hedge):
     """Hedge on the losses −ln(1 − ηℓ) / η."""
 
     name = "mwu"
+    description = "Each weight is multiplied by one less the rate times the loss, and then all are rescaled."
     over_time = False
     highest_rate = 0.5
 
@@ -28,8 +29,7 @@ class Mwu(Hedge):
 
     @kernel
     def settle(self, question: Question, losses: Floats, outcome: int) -> None:
-        eta = self.totals[ETA]
+        eta = self.totals["rate"]
         mean_factor = math.log1p(-eta * weighted_mean(question.stakes, losses))
         for seat in range(len(losses)):
-            self.accounts[ADVANTAGE, question.who.at(seat)] += (math.log1p(-eta * losses[seat]) - mean_factor) / eta
-        self.totals[RESOLVED] += 1
+            self.advantages[question.who.at(seat)] += (math.log1p(-eta * losses[seat]) - mean_factor) / eta

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from truthcast._runtime.arrays import Floats
-from truthcast._runtime.compiled import kernel
 from truthcast.errors import InputError
+from truthcast.learners.balances import TAKING_TURNS, WAGER_PROMISE, Balances
 from truthcast.learners.base import Learner, Setup, checked_rate
-from truthcast.learners.purse import Purse
 from truthcast.learners.wsu import paper_rate
 from truthcast.questions.chances import as_floats
+from truthcast.questions.losses import NUMBERS
 from truthcast.questions.question import Question
-from truthcast.scoring.wager import weighted_mean, winnings
+from truthcast.scoring.guarantees import Guarantee
 
 WageringMechanism = Callable[[Floats, Floats, int], ArrayLike]
 
@@ -26,30 +26,29 @@ TOLERANCE = 1e-9
 """How far rounding may carry payouts below 0 or their sum from 1."""
 
 
-class Wager(Purse):
+class Wager(Balances):
     """The reduction applied to the weighted-score wager."""
 
     name = "wager"
-    truthful = True
+    description = (
+        "Weights are the payouts of a wager in which everyone stakes their whole weight, or a set share of it."
+    )
+    guarantee = Guarantee(WAGER_PROMISE, (TAKING_TURNS,), truthful=True)
+    default_rate = "auto"
     over_time = True
 
     @classmethod
     def start(cls, setup: Setup) -> Learner:
-        if setup.rate is None or setup.rate == "auto":
-            return cls.with_totals(1.0)
+        if setup.rate == "auto":
+            return cls.opening(1.0)
         if setup.rate == "paper":
-            return cls.with_totals(paper_rate(setup.known_horizon(cls.name)))
-        return cls.with_totals(checked_rate(cls.name, setup.rate, 1.0, "auto, paper"))
-
-    @kernel
-    def settle(self, question: Question, losses: Floats, outcome: int) -> None:
-        to_beat = weighted_mean(question.stakes, losses)
-        for seat in range(len(losses)):
-            self.credit(question.who.at(seat), winnings(question.stakes[seat], losses[seat], to_beat))
+            return cls.opening(paper_rate(setup.known_horizon(cls.name)))
+        return cls.opening(checked_rate(cls.name, setup.rate, 1.0, "auto, paper"))
 
 
 class _OwnWager(Wager):
-    truthful = False
+    description = "Weights are the payouts of the organiser's own wager."
+    guarantee = Guarantee("Honesty pays only as far as it does in that wager, of which nothing is known here.")
     over_time = False
     scores_itself = True
     plain_python = True
@@ -57,19 +56,20 @@ class _OwnWager(Wager):
 
     def settle(self, question: Question, losses: Floats, outcome: int) -> None:
         pot = question.stakes.sum()
-        if len(losses) < 2 or pot == 0:
+        if len(losses) < 2:
             return
         stakes = question.stakes / pot
         forecasts = question.forecasts if question.width == 1 else question.forecasts.reshape(-1, question.width)
-        payouts = as_floats(type(self).mechanism(forecasts.copy(), stakes.copy(), int(outcome)), "payouts")
+        happened = float(question.happened) if question.shape.form == NUMBERS else outcome
+        payouts = as_floats(type(self).mechanism(forecasts.copy(), stakes.copy(), happened), "payouts")
         if fault := _fault(payouts, len(stakes)):
             with np.printoptions(threshold=8, precision=6):
                 raise InputError(
                     f"The wager {self.name} paid {payouts} on the forecasts {forecasts}, the stakes {stakes} "
-                    f"and the outcome {outcome}. {fault}"
+                    f"and the outcome {happened}. {fault}"
                 )
-        for seat, won in enumerate(payouts / payouts.sum() - stakes):
-            self.credit(question.who.at(seat), question.importance * pot * won)
+        won = payouts / payouts.sum() - stakes
+        self.credit(question.who, self.totals["rate"] * question.importance * pot * won)
 
 
 def _fault(payouts: Floats, seats: int) -> str | None:
@@ -88,7 +88,7 @@ def learner_from_wager(mechanism: WageringMechanism, name: str | None = None) ->
     Args:
         mechanism: Called as `mechanism(forecasts, stakes, outcome)` whenever two or more forecasters answered,
             and returns each one's payout, stake included. `forecasts` holds each one's chance of YES, or a row
-            of option probabilities for each. `stakes` sums to 1. `outcome` is 1 or 0, or the option's position.
+            of option probabilities for each. `stakes` sums to 1. `outcome` is 1 or 0, the option's position or a number.
             A run stops with `InputError` if a payout is negative or they do not sum to 1.
         name: What results call the learner. By default, the function's name.
 

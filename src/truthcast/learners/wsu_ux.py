@@ -13,22 +13,22 @@ import math
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import kernel
 from truthcast.errors import InputError
-from truthcast.learners.bandit_purse import BanditPurse
+from truthcast.learners.bandit_balances import BanditBalances
 from truthcast.learners.base import Learner, Setup, checked_rate
-from truthcast.learners.purse import SHARE
-from truthcast.questions.question import ASKED, RATE, Everyone, Question, Some
+from truthcast.questions.question import Question, Who
 
 HIGHEST_GAMMA = 0.5
 
 
-class WsuUx(BanditPurse):
-    """`totals[SHARE]` is γ."""
+class WsuUx(BanditBalances):
+    """`totals["rate"]` is γ."""
 
     name = "wsu-ux"
+    description = "One forecaster is drawn, mostly by weight and sometimes at random, and only they are heard."
 
     @classmethod
     def start(cls, setup: Setup) -> Learner:
-        if setup.rate is None or setup.rate == "auto":
+        if setup.rate == "auto":
             return cls.anytime()
         if setup.horizon is None:
             raise InputError(
@@ -53,22 +53,17 @@ class WsuUx(BanditPurse):
         return math.pow(forecasters * math.log(forecasters) / (4 * questions), 1 / 3)
 
     @kernel
-    def published_weight(self, forecaster: int) -> float:
-        gamma: float = self.totals[SHARE]
-        return (1 - gamma) * self.balance(forecaster) + gamma
-
-    @kernel
-    def weigh(self, who: Some | Everyone, weights: Floats) -> None:
+    def weigh(self, who: Who, weights: Floats) -> None:
+        gamma = self.totals["rate"]
+        self.balances_of(who, weights)
         for seat in range(len(weights)):
-            weights[seat] = self.published_weight(who.at(seat))
-
-    @kernel
-    def close(self, question: Question, seen: int) -> None:
-        question.notes[RATE] = self.totals[SHARE] / self.published_weight(question.who.at(int(question.notes[ASKED])))
+            weights[seat] = (1 - gamma) * weights[seat] + gamma
 
     @kernel
     def settle(self, question: Question, losses: Floats, outcome: int) -> None:
-        self.forfeit(question, losses[int(question.notes[ASKED])] * question.notes[RATE], 1)
+        # γ can have risen since the draw, and nobody may forfeit more than their stake.
+        per_loss = min(self.totals["rate"] / question.drawn["weight"], 1.0)
+        self.forfeit(question, per_loss * losses[int(question.drawn["seat"])], 1)
 
 
 def _gamma(eta: float, forecasters: int) -> float:

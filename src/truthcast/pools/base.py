@@ -1,6 +1,6 @@
 """What every pool is."""
 
-from typing import ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -9,24 +9,32 @@ from truthcast._runtime.compiled import kernel
 from truthcast.questions.question import Question
 
 
-class _State(NamedTuple):
+class _PoolFields(NamedTuple):
     state: Floats
 
 
-class Pool(_State):
+class Pool(_PoolFields):
     """Turns forecasts and their published weights into a consensus. It never changes the weights."""
 
     name: ClassVar[str]
     features: ClassVar[int] = 0
     """How many numbers it remembers for each option, from a question's close to its resolution."""
     draws: ClassVar[bool] = False
-    """Whether it reads `question.draw`."""
+    """Whether it reads `question.drawn`."""
 
     @classmethod
     def start(cls) -> Self:
         return cls(np.zeros(0))
 
-    def predict(self, question: Question, weights: Floats, together: int) -> None:
+    def for_numbers(self) -> "Pool":
+        """A fresh pool that does the same job for numbers and dates."""
+        return self.start()
+
+    def grown(self, series: int) -> Self:
+        """A pool for numbers, with room for at least this many series."""
+        return self
+
+    def predict(self, question: Question, weights: Floats, together: int, scratch: Floats) -> None:
         """Fill in `question.consensus` from the first `len(weights)` seats, leaving the state alone.
 
         `together` counts the questions that close at this instant.
@@ -38,9 +46,9 @@ class Pool(_State):
         """Note that a closed question must wait (`sign` 1), or is about to be resolved or annulled (−1)."""
 
     @kernel
-    def learn(self, question: Question, outcome: int) -> None:
+    def learn(self, question: Question, outcome: Any) -> None:
         """Learn from a question that has resolved."""
 
     @kernel
-    def digest(self) -> None:
-        """Finish an instant at which questions resolved."""
+    def end_instant(self) -> None:
+        """Called after every instant."""

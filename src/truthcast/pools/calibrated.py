@@ -15,7 +15,7 @@ from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import kernel
 from truthcast.pools import guard, newton
 from truthcast.pools.base import Pool
-from truthcast.pools.linear import mean_forecast
+from truthcast.pools.linear import Linear, mean_forecast
 from truthcast.pools.newton import SIZE
 from truthcast.questions.question import LABELS, Question
 
@@ -53,8 +53,11 @@ class Calibrated(Pool):
         model = newton.start_model(*np.array([prior[feature] for feature in range(SIZE)]).T)
         return cls(np.concatenate([model, np.zeros(ERRORS - GUARD + 3 * LABELS)]))
 
+    def for_numbers(self) -> Pool:
+        return Linear.start()
+
     @kernel
-    def predict(self, question: Question, weights: Floats, together: int) -> None:
+    def predict(self, question: Question, weights: Floats, together: int, scratch: Floats) -> None:
         state, width = self.state, question.width
         mean = question.features[:width]
         mean_forecast(question.forecasts, weights, mean)
@@ -89,7 +92,7 @@ class Calibrated(Pool):
             _remember(state, _errors_of(question, option), error, weight)
 
     @kernel
-    def digest(self) -> None:
+    def end_instant(self) -> None:
         state = self.state
         if state[GUARD + guard.JUST_RESOLVED]:
             newton.step(state)

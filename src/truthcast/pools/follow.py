@@ -3,7 +3,7 @@
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import kernel
 from truthcast.pools.base import Pool
-from truthcast.questions.question import ASKED, Question
+from truthcast.questions.question import Question
 from truthcast.scoring.sampling import pick
 
 
@@ -12,12 +12,15 @@ class Follow(Pool):
     draws = True
 
     @kernel
-    def predict(self, question: Question, weights: Floats, together: int) -> None:
-        follow(question, pick(weights, question.draw))
+    def predict(self, question: Question, weights: Floats, together: int, scratch: Floats) -> None:
+        follow(question, weights, pick(weights, question.drawn["uniform"]))
 
 
 @kernel
-def follow(question: Question, seat: int) -> None:
-    question.notes[ASKED] = seat
+def follow(question: Question, weights: Floats, seat: int) -> None:
+    total, drawn = 0.0, question.drawn
+    for other in range(len(weights)):
+        total += weights[other]
+    drawn["seat"], drawn["weight"], drawn["chance"] = seat, weights[seat], weights[seat] / total
     for option in range(question.width):
         question.consensus[option] = question.forecasts[seat * question.width + option]

@@ -11,15 +11,15 @@ from truthcast.scoring.wager import weighted_mean
 def mean_forecast(forecasts: Floats, weights: Floats, mean: Floats) -> None:
     width = len(mean)
     if width == 1:  # the same sum without a stride, which compiles to vector instructions
-        mean[0] = min(weighted_mean(weights, forecasts), 1.0)
+        mean[0] = weighted_mean(weights, forecasts)
     else:
         for option in range(width):
-            mean[option] = min(weighted_mean(weights, forecasts[option::width]), 1.0)
+            mean[option] = weighted_mean(weights, forecasts[option::width])
 
 
 class Linear(Pool):
     name = "linear"
 
     @kernel
-    def predict(self, question: Question, weights: Floats, together: int) -> None:
+    def predict(self, question: Question, weights: Floats, together: int, scratch: Floats) -> None:
         mean_forecast(question.forecasts, weights, question.consensus)

@@ -9,7 +9,7 @@ import numpy as np
 
 from truthcast._runtime.arrays import Codes, Floats, Ints
 from truthcast._runtime.sorting import gather, used_codes
-from truthcast.questions.chronology import calendar_of, closing_times
+from truthcast.questions.chronology import calendar_of, closing_times, last_event
 from truthcast.questions.kinds import Kinds
 from truthcast.questions.panel import NO_CODE, UNRESOLVED, History, Label, Panel
 from truthcast.questions.revisions import Revisions, counting_revisions, final_forecasts, forecasts_over_time
@@ -69,26 +69,32 @@ def build_panel(
     To score `over_time`, revisions need times, and each settled question an opening and a later scheduled close.
     A forecaster none of whose revisions count is dropped, unless `keep_absent`.
     """
-    said, count, calendar, history, times = list(notes), len(questions.names), None, None, None
+    said, count = list(notes), len(questions.names)
+    calendar, history, times, now = None, None, None, -NEVER
     if not questions.in_turn or isinstance(forecasts, Revisions):
         resolved = np.where(questions.outcomes == UNRESOLVED, NEVER, _times(questions.resolved, count))
         scheduled = _times(questions.scheduled, count)
         closed = closing_times(scheduled, _times(questions.closed, count), resolved, over_time)
-        if not questions.in_turn:
-            calendar = calendar_of(questions.outcomes, ~questions.kinds.numeric, closed, resolved, said)
         if isinstance(forecasts, Revisions):
             last, history = _counting(questions, forecasts, closed, over_time, said)
             who, times = last.who, last.time
             if not keep_absent:
                 forecasters, who = _present(forecasters, who)
             forecasts = Answers(last.starts(count), who, last.forecasts)
+        actual = _times(questions.closed, count)
+        now = last_event(resolved, actual[actual < scheduled], None if times is None else _made(times, history))
+        if not questions.in_turn:
+            # A question closes by its schedule only once that time is known to have come.
+            still_open = (questions.outcomes == UNRESOLVED) & (actual == NEVER) & (closed > now)
+            closed = np.where(still_open, NEVER, closed)
+            calendar = calendar_of(questions.outcomes, ~questions.kinds.numeric, closed, resolved, said)
     groups, decisions = _coded(questions.groups), _coded(questions.decisions)
     stated = None if questions.weights is None else np.nan_to_num(questions.weights, nan=1.0)
     importance, nominal = _weights(questions, stated, groups, decisions)
     named = {"group": questions.groups, "series": questions.series, "decision": questions.decisions}
     return Panel(
         questions.names, forecasters, *forecasts, questions.kinds, questions.outcomes, questions.observed,
-        calendar=calendar, history=history, times=times, scheduled=questions.scheduled,
+        calendar=calendar, history=history, times=times, last_event=now, scheduled=questions.scheduled,
         importance=_unless_all_one(importance), nominal=_unless_all_one(nominal),
         stated_weights=_unless_all_one(stated), groups=groups, decisions=decisions, series=_coded(questions.series),
         published=questions.published, titles=questions.titles,
@@ -99,6 +105,13 @@ def build_panel(
 
 def _times(times: Ints | None, count: int) -> Ints:
     return np.full(count, NEVER) if times is None else times
+
+
+def _made(times: Ints, history: History | None) -> Ints:
+    """When forecasts were really made. One dated at its question's opening may have been made before that."""
+    if history is None:
+        return times
+    return history.times[history.times > np.repeat(history.opened, np.diff(history.starts))]
 
 
 def _counting(

@@ -23,6 +23,11 @@ def closing_times(scheduled: Ints, closed: Ints, resolved: Ints, over_time: bool
     return np.minimum(np.minimum(closed, resolved), planned)  # type: ignore[no-any-return]
 
 
+def last_event(*times: Ints | None) -> int:
+    """The latest of these that has happened, which is as near as a file comes to saying what time it is."""
+    return max(int(some.max(initial=-NEVER, where=some < NEVER)) for some in times if some is not None)
+
+
 def calendar_of(outcomes: Ints, is_chance: Bools, closed: Ints, resolved: Ints, notes: list[str]) -> Calendar | None:
     """None where the questions take turns in the order of their rows, because nothing contradicts that."""
     settled = outcomes != UNRESOLVED

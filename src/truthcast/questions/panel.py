@@ -75,6 +75,8 @@ class Panel:
     """Present exactly when forecasts are scored over time."""
     times: Ints | None = None
     """When each of the last forecasts was made, if that is known."""
+    last_event: int = -NEVER
+    """The time of the last forecast, early close or resolution."""
     scheduled: Ints | None = None
     """When each question was scheduled to close, or NEVER where that is not given, under either timing."""
     importance: Floats | None = None

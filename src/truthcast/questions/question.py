@@ -1,4 +1,4 @@
-"""One question as learners and pools see it."""
+"""One question as learners and pools see it. A seat is a position among the forecasters who answered it."""
 
 import zlib
 from functools import lru_cache
@@ -8,14 +8,18 @@ import numpy as np
 
 from truthcast._runtime.arrays import Codes, Floats, Ints
 from truthcast._runtime.compiled import Stateless, kernel
+from truthcast._runtime.state import Scalars, record_type
+from truthcast.questions.losses import Shape
 
-ASKED, RATE = range(2)
-NOTES = 2
 LABELS = 128
+DRAWN = record_type("uniform", "seat", "weight", "chance")
+"""Where one forecaster is followed: the random number in [0, 1), whom it picked, and their weight and chance then."""
+RANGE = record_type("low", "high", "centre", "spread", "source")
+"""For a number: the range on which it is scored, whether declared or not, and what `pools.ranges` based it on."""
 
 
-class Some(NamedTuple):
-    """The forecasters who answered. A seat is a position among them."""
+class ForecasterSubset(NamedTuple):
+    """The forecasters who answered."""
 
     codes: Codes
 
@@ -24,12 +28,12 @@ class Some(NamedTuple):
         return self.codes[seat]  # type: ignore[no-any-return]
 
     @kernel
-    def part(self, first: int, last: int) -> "Some":
-        return Some(self.codes[first:last])
+    def part(self, first: int, last: int) -> "ForecasterSubset":
+        return ForecasterSubset(self.codes[first:last])
 
 
 class Everyone(Stateless):
-    """All forecasters in order. Needs no array of codes, so compiled loops over it are vectorised."""
+    """All forecasters in order. It needs no array of codes, so compiled loops over it are vectorised."""
 
     @kernel
     def at(self, seat: int) -> int:
@@ -40,24 +44,42 @@ class Everyone(Stateless):
         return self
 
 
-class Question(NamedTuple):
-    """Its forecasts, and what must be remembered from its close until it resolves."""
+Who = ForecasterSubset | Everyone
 
-    who: Some | Everyone
+
+class Question(NamedTuple):
+    """Its forecasts, and room for what must be remembered from its close until it resolves."""
+
+    who: Who
+    seats: int
+    """How many answered."""
+    standing: int
+    """How many of them had not withdrawn by the close. They have the first seats, and make the consensus."""
     forecasts: Floats
-    """`width` numbers for each seat: the chance of YES, or of each option."""
+    """`width` numbers for each seat."""
+    times: Ints
+    """When each seat's forecast was made. Empty if that is not known."""
     width: int
+    shape: Shape
+    """Its kind, with the range as it was declared."""
     importance: float
-    draw: float
-    """Uniform on [0, 1), for following one forecaster."""
+    series: int
+    """A code from 0, or NO_CODE."""
+    happened: float
+    """The outcome, to be read only once the question has resolved."""
+    published: float
+    """The chance of YES that was made public, or NaN if that was the consensus."""
     stakes: Floats
+    """Scratch, which holds each seat's stake while the question is settled."""
     consensus: Floats
-    notes: Floats
-    """ASKED is the seat that was followed. RATE is the learner's own."""
     features: Floats
     """The pool's own: `pool.features * width` numbers."""
     labels: Ints
-    """From `option_labels`. Not read on a yes/no question."""
+    """From `option_labels`. Read only on a question with options."""
+    drawn: Scalars
+    """A DRAWN record."""
+    range: Scalars
+    """A RANGE record."""
 
 
 @lru_cache(maxsize=1024)
@@ -66,14 +88,3 @@ def option_labels(options: tuple[str, ...]) -> Ints:
     ranks = {option: rank for rank, option in enumerate(sorted(options))}
     first = zlib.crc32(ascii(list(ranks)).encode())
     return np.array([1 + (first + ranks[option]) % (LABELS - 1) for option in options], np.int64)
-
-
-class Crowding(NamedTuple):
-    """What else is going on when a stake is fixed."""
-
-    overlap: int
-    """The most questions that await resolution together while this one does, itself included."""
-    together: int
-    """The questions closing at this instant."""
-    seen: int
-    """The forecasters seen so far."""

@@ -35,6 +35,17 @@ def winnings(stake: Amount, own_loss: Amount, to_beat: float) -> Amount:
     return stake * (to_beat - own_loss)
 
 
+@kernel
+def plain_advantages(losses: Floats, advantages: Floats) -> None:
+    """What a score adds up: the mean loss of those who answered, all counting alike, less one's own."""
+    total = 0.0
+    for seat in range(len(losses)):
+        total += losses[seat]
+    mean = total / len(losses)
+    for seat in range(len(losses)):
+        advantages[seat] = winnings(1.0, losses[seat], mean)
+
+
 def weighted_score_wager(
     forecasts: ArrayLike, stakes: ArrayLike, outcome: int, rule: str | Rule | LossFunction = "brier"
 ) -> Floats:

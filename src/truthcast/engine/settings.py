@@ -1,59 +1,21 @@
-"""A contest's settings, and the running mechanism that they start."""
+"""A contest's settings, checked, and the state that they start."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import NamedTuple, ParamSpec, Self, TypeVar
 
 import numpy as np
 
-from truthcast._runtime.compiled import Loop, is_kernel_type
 from truthcast.engine import defaults
 from truthcast.engine.records import Records
+from truthcast.engine.state import EngineState
 from truthcast.errors import InputError, choose
 from truthcast.learners import LEARNERS
 from truthcast.learners.base import Horizon, Learner, Setup
 from truthcast.pools import POOLS
 from truthcast.pools.base import Pool
 from truthcast.pools.follow import Follow
+from truthcast.pools.numbers import NoNumbers
 from truthcast.scoring.rules import LossFunction, Rule, as_rule
-
-P = ParamSpec("P")
-R = TypeVar("R")
-
-
-class Mechanism(NamedTuple):
-    """Everything that a contest has learned. `copy.deepcopy` branches it."""
-
-    learner: Learner
-    pool: Pool
-    rule: Rule
-    drift: float
-    records: Records
-
-    def grown(self, forecasters: int) -> Self:
-        return self._replace(learner=self.learner.grown(forecasters), records=self.records.grown(forecasters))
-
-    def by_forecaster(self) -> Self:
-        """Laid out with each forecaster's numbers side by side, which suits scattered access."""
-        if not is_kernel_type(type(self.learner)):
-            return self
-        learner = self.learner._replace(accounts=np.asfortranarray(self.learner.accounts))
-        vars(learner).update(vars(self.learner))
-        return self._replace(
-            learner=learner, records=self.records._replace(totals=np.asfortranarray(self.records.totals))
-        )
-
-    @property
-    def compiles(self) -> bool:
-        """Whether no part is plain Python."""
-        return is_kernel_type(type(self.learner)) and is_kernel_type(type(self.rule))
-
-    def runner(self, loop: Loop[P, R], steps: int, layout: object = None) -> Callable[P, R]:
-        """`loop`, compiled if that is possible and pays."""
-        if self.compiles:
-            return loop.sized(steps, (type(self.learner), type(self.pool), type(self.rule), layout))
-        return loop.interpreted
 
 
 @dataclass(frozen=True)
@@ -88,7 +50,7 @@ class Settings:
     @property
     def named_rate(self) -> str | float | None:
         """The rate for stored settings, which must not change when the default does."""
-        return defaults.RATE if self.rate is None and self.learner == defaults.LEARNER else _parsed(self.rate)
+        return self.learner_type.default_rate if self.rate is None else _parsed(self.rate)
 
     @property
     def pool_type(self) -> type[Pool]:
@@ -96,10 +58,11 @@ class Settings:
         chosen = choose("pool", self.pool, POOLS)
         return Follow if self.learner_type.bandit else chosen
 
-    def start(self, horizon: Horizon | None) -> Mechanism:
-        """A fresh mechanism, with no room for forecasters until it is `grown`."""
-        learner = self.learner_type.start(Setup(_parsed(self.rate), horizon, self.seed))
-        return Mechanism(learner, self.pool_type.start(), as_rule(self.rule), float(self.drift), Records.start())
+    def start(self, horizon: Horizon | None) -> EngineState:
+        """A fresh state, with no room for forecasters until it is `grown`."""
+        learner = self.learner_type.start(Setup(self.named_rate, horizon, self.seed))
+        rule = as_rule(self.rule)
+        return EngineState(learner, self.pool_type.start(), NoNumbers(), rule, float(self.drift), Records.start())
 
     def check_over_time(self) -> None:
         if not self.learner_type.over_time:
@@ -108,7 +71,7 @@ class Settings:
     def caveats(self) -> tuple[str, ...]:
         """What a reader of the results must know about these choices."""
         kind, caveats = self.learner_type, []
-        if self.learner in LEARNERS and not kind.truthful:
+        if self.learner in LEARNERS and not kind.guarantee.truthful:
             caveats.append(f"{kind.name} is not truthful: see `truthcast check --learner {kind.name}`.")
         if kind.bandit:
             caveats.append(f"{kind.name} hears one forecaster on each question, so the consensus is their forecast.")

@@ -1,0 +1,109 @@
+"""A panel as the engine reads it, with room for what the engine writes."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from truthcast._runtime.arrays import Floats, Ints
+from truthcast._runtime.compiled import kernel
+from truthcast.engine.state import EngineState
+from truthcast.questions.losses import Shapes
+from truthcast.questions.panel import NO_CODE, Panel, offsets
+from truthcast.questions.question import DRAWN, RANGE, Everyone, ForecasterSubset, Question, Who, option_labels
+
+
+class QuestionTable(NamedTuple):
+    """An optional column is empty when every question has its default."""
+
+    who: Who
+    starts: Ints
+    cells: Ints
+    forecasts: Floats
+    times: Ints
+    standing: Ints
+    shapes: Shapes
+    outcomes: Ints
+    observed: Floats
+    importance: Floats
+    series: Ints
+    published: Floats
+    labels: Ints
+    columns: Ints
+    """Where each question's consensus and labels start."""
+    consensus: Floats
+    losses: Floats
+    """The consensus's."""
+    stakes: Floats
+    features: Floats
+    features_per_column: int
+    takes_turns: bool
+    """Whether each question resolves before the next closes, so that all can share one place for features."""
+    drawn: np.ndarray
+    ranges: np.ndarray
+    """Each of these two has a record for every question, or a single unused one."""
+
+    @kernel
+    def question_at(self, number: int) -> Question:
+        first, last = self.starts[number], self.starts[number + 1]
+        column, shape = self.columns[number], self.shapes.shape_of(number)
+        width, feature = shape.width, 0 if self.takes_turns else column * self.features_per_column
+        observed = self.observed[number] if len(self.observed) else math.nan
+        return Question(
+            self.who.part(first, last),
+            last - first,
+            self.standing[number] if len(self.standing) else last - first,
+            self.forecasts[self.cells[number] : self.cells[number + 1]],
+            self.times[first:last],
+            width,
+            shape,
+            self.importance[number] if len(self.importance) else 1.0,
+            self.series[number] if len(self.series) else NO_CODE,
+            observed if observed == observed else float(self.outcomes[number]),
+            self.published[number] if len(self.published) else math.nan,
+            self.stakes[: last - first],
+            self.consensus[column : column + width],
+            self.features[feature : feature + width * self.features_per_column],
+            self.labels[column : column + width],
+            self.drawn[min(number, len(self.drawn) - 1)],
+            self.ranges[min(number, len(self.ranges) - 1)],
+        )
+
+
+def table_of(panel: Panel, state: EngineState, takes_turns: bool) -> QuestionTable:
+    count, kinds, history = len(panel.questions), panel.kinds, panel.history
+    columns = np.arange(count + 1) if kinds.widest == 1 else offsets(panel.widths)
+    per_column = max(state.pool.features, state.numbers.features)
+    no_floats, no_ints = np.zeros(0), np.zeros(0, np.int64)
+    return QuestionTable(
+        who=Everyone() if panel.who is None and history is None else ForecasterSubset(panel.codes()),
+        starts=panel.starts,
+        cells=panel.cells,
+        forecasts=panel.forecasts,
+        times=no_ints if panel.times is None else panel.times,
+        standing=no_ints if history is None else history.standing,
+        shapes=kinds.shapes,
+        outcomes=panel.outcomes,
+        observed=no_floats if panel.observed is None else panel.happened,
+        importance=no_floats if panel.importance is None else panel.importance,
+        series=no_ints if panel.series is None else panel.series,
+        published=no_floats if panel.published is None else panel.published,
+        labels=_labels(panel) if state.pool.features and any(kind.options for kind in kinds.distinct) else no_ints,
+        columns=columns,
+        consensus=np.full(columns[-1], np.nan),
+        losses=np.full(count, np.nan),
+        stakes=np.zeros(panel.sizes.max(initial=0)),
+        features=np.zeros(per_column * (kinds.widest if takes_turns else columns[-1])),
+        features_per_column=per_column,
+        takes_turns=takes_turns,
+        drawn=np.zeros(count if state.pool.draws else 1, DRAWN),
+        ranges=np.full(count if kinds.has_numbers else 1, np.nan, RANGE),
+    )
+
+
+def _labels(panel: Panel) -> Ints:
+    kinds = panel.kinds
+    labels = [
+        option_labels(kind.options) if kind.options else np.zeros(kind.width, np.int64) for kind in kinds.distinct
+    ]
+    return np.concatenate([labels[code] for code in kinds.codes.tolist()])
