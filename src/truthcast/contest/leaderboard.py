@@ -1,56 +1,49 @@
 """The leaderboard, from weights and running totals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
 
-from truthcast._runtime.arrays import Floats, Ints
-from truthcast.engine.records import ALONE, ANSWERED, COVERED, LOSS, SKILL, SKILL_SQUARES
-from truthcast.questions.panel import Panel
+from truthcast._runtime.arrays import Floats
+from truthcast.contest.columns import name_column, ranks
+from truthcast.engine.records import Records
+from truthcast.errors import choose
+from truthcast.questions.panel import Label
 from truthcast.scoring.intervals import mean_and_margin
-from truthcast.scoring.metaculus import metaculus_scores
 
-TIE = 1e-11
-"""Weights this close, relatively, differ only by rounding and share a rank."""
-
-
-def ranks(weights: Floats) -> Ints:
-    """1 for the highest weight. Equal weights share a rank, and the next rank is skipped."""
-    order = np.argsort(-weights)
-    falling = weights[order]
-    is_lower = np.append(True, falling[1:] < falling[:-1] * (1 - TIE))[: len(weights)]
-    ranks = np.empty(len(weights), np.int64)
-    ranks[order] = np.maximum.accumulate(np.where(is_lower, np.arange(1, len(weights) + 1), 0))
-    return ranks
-
-
-def name_column(names: Sequence[str] | Sequence[int]) -> pl.Series:
-    return pl.Series(np.arange(len(names))) if isinstance(names, range) else pl.Series(names, dtype=pl.String)
+LOWER_IS_BETTER = frozenset({"mean_loss", "wis", "relative_wis", "absolute_error"})
+OF_ANY_SIZE = LOWER_IS_BETTER | {"weight"}
+"""A tiny value of these is no rounding error, as it is in a sum of gains and losses."""
 
 
 def leaderboard(
-    forecasters: Sequence[str] | Sequence[int], weights: Floats, totals: Floats, over_time: bool
+    forecasters: Sequence[Label],
+    weights: Floats,
+    records: Records,
+    over_time: bool,
+    rank_by: str = "score",
+    *,
+    has_scores: bool = True,
+    more: Mapping[str, Floats] | None = None,
 ) -> pl.DataFrame:
-    answered = totals[ANSWERED]
+    """Those with no scored answer come last, with no rank. Without scores, the rank goes by weight."""
+    answered = records.answered
     per_answer = 1 / np.where(answered > 0, answered, np.nan)
-    skill, margin = mean_and_margin(answered - totals[ALONE], totals[SKILL], totals[SKILL_SQUARES])
-    columns = {
-        "rank": ranks(weights),
-        "forecaster": name_column(forecasters),
+    skill, margin = mean_and_margin(answered - records.alone, records.skills, records.skill_squares)
+    figures = {
+        "score": records.scores if has_scores else np.full(len(weights), np.nan),
         "weight": weights,
         "answered": answered.astype(np.int64),
-        "mean_loss": totals[LOSS] * per_answer,
+        "mean_loss": records.losses * per_answer,
         "skill": skill,
         "skill_low": np.maximum(skill - margin, -1),
         "skill_high": np.minimum(skill + margin, 1),
+        **({"coverage": records.coverage * per_answer} if over_time else {}),
+        **(more or {}),
     }
-    if over_time:
-        columns["coverage"] = totals[COVERED] * per_answer
-    return pl.DataFrame(columns, nan_to_null=True).sort("rank", "forecaster")
-
-
-def with_metaculus_scores(board: pl.DataFrame, panel: Panel) -> pl.DataFrame:
-    scores = metaculus_scores(panel)
-    table = pl.DataFrame({"forecaster": name_column(panel.forecasters), **scores})
-    return board.join(table, "forecaster", "left", maintain_order="left").with_columns(pl.col(*scores).fill_null(0.0))
+    rank_by = "weight" if rank_by == "score" and not has_scores else rank_by
+    merit = choose("leaderboard column", rank_by, figures) * (-1.0 if rank_by in LOWER_IS_BETTER else 1.0)
+    rank = ranks(np.where(answered > 0, merit, np.nan), 0.0 if rank_by in OF_ANY_SIZE else 1.0)
+    board = pl.DataFrame({"rank": rank, "forecaster": name_column(forecasters), **figures}, nan_to_null=True)
+    return board.sort("rank", "forecaster", nulls_last=True)

@@ -1,93 +1,87 @@
-"""A stream on disk: a NumPy archive of the mechanism's arrays and one JSON document. It holds no code."""
+"""A stream on disk: a NumPy archive of the engine's arrays and one JSON document. It holds no code."""
 
 import io
 import json
 import zipfile
-from array import array
-from dataclasses import fields
+from dataclasses import asdict, fields
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from truthcast._runtime.output import write_files
-from truthcast.contest.stream.agenda import Agenda
-from truthcast.contest.stream.questions import Live, Settled, Window
-from truthcast.engine.records import Records
+from truthcast._runtime.state import parts_of, restored
+from truthcast.contest.stream import version_1
+from truthcast.contest.stream.engine import StreamEngine
+from truthcast.contest.stream.questions import Scored, SettledQuestion, UnsettledQuestion
+from truthcast.contest.stream.related import RelatedQuestions
+from truthcast.contest.stream.state import StreamState
+from truthcast.engine.settings import Settings
 from truthcast.errors import InputError
 from truthcast.learners import LEARNERS
-from truthcast.questions.question import Question, Some
+from truthcast.learners.base import Horizon
+from truthcast.questions.kinds import Kind, kind_of
 from truthcast.scoring.rules import RULES
 
-if TYPE_CHECKING:
-    from truthcast.contest.stream.tournament import Tournament
-
-T = TypeVar("T", bound="Tournament")
-
 FORMAT = "truthcast stream"
-VERSION = 1
+VERSION = 2
+LEARNED = ("learner", "pool", "numbers", "records")
+"""The parts of the engine's state that change."""
+PLAIN = ("rank_by", "why_no_scores", "clock", "series", "early", "closed_by_outcome")
+"""The parts of the stream's state that are JSON values as they stand."""
 
 
-def save(stream: "Tournament", path: str | PathLike[str]) -> None:
-    settings, book = stream.settings, stream._book
-    mechanism = book.mechanism
+def save(stream: StreamState, path: str | PathLike[str]) -> None:
+    engine = stream.engine
+    settings, state = engine.settings, engine.state
+    parts = {name: part for field in LEARNED for name, part in parts_of(getattr(state, field), field)}
+    arrays = {name: part for name, part in parts.items() if isinstance(part, np.ndarray | np.void)}
     document = {
         "format": FORMAT,
         "version": VERSION,
         "settings": {
             "learner": _name_of(settings.learner_type, LEARNERS),
             "rate": settings.named_rate,
-            "rule": _name_of(mechanism.rule, RULES),
+            "rule": _name_of(state.rule, RULES),
             "pool": settings.pool,
             "drift": settings.drift,
             "seed": settings.seed,
             "horizon": stream.horizon,
-            "timing": stream._timing,
+            "timing": stream.timing,
         },
         "over_time": stream.over_time,
-        "agenda": {name: value for name, value in vars(stream._agenda).items() if name != "calendar"},
-        "forecasters": list(book.codes),
-        "closes": book.closes,
-        "extras": mechanism.learner.extras(),
-        "order": list(stream._order),
-        "live": [{field.name: getattr(live, field.name) for field in fields(Live)} for live in stream._live.values()],
-        "settled": stream._settled,
+        **{name: getattr(stream, name) for name in PLAIN},
+        "state": {name: part for name, part in parts.items() if name not in arrays},
+        "forecasters": list(engine.codes),
+        "listed": [name for name in engine.codes if name in engine.listed],
+        "closes": engine.closes,
+        "related": asdict(stream.related),
+        "questions": [_written(name, question) for name, question in stream.questions.items()],
+        "closing": [question.name for question in stream.closing],
+        "settling": [question.name for question in stream.settling],
     }
-    archive = io.BytesIO()
-    np.savez(
-        archive,
-        document=np.frombuffer(json.dumps(document, default=lambda numbers: numbers.tolist()).encode(), np.uint8),
-        accounts=mechanism.learner.accounts,
-        totals=mechanism.learner.totals,
-        pool=mechanism.pool.state,
-        records=mechanism.records.totals,
-        seen=mechanism.records.seen,
-        calendar=np.array([stream._agenda.calendar.steps, stream._agenda.calendar.counts]),
-    )
+    text, archive = json.dumps(document, default=_plain), io.BytesIO()
+    np.savez(archive, document=np.frombuffer(text.encode(), np.uint8), **arrays)  # type: ignore[arg-type]
     write_files({Path(path): archive.getvalue()})
 
 
-def load(kind: type[T], path: str | PathLike[str], learner: Any, rule: Any) -> T:
+def load(path: str | PathLike[str], learner: Any, rule: Any) -> StreamState:
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             arrays = dict(archive)
-        document = json.loads(arrays["document"].tobytes())
-        if (document["format"], document["version"]) != (FORMAT, VERSION):
+        document = json.loads(arrays.pop("document").tobytes())
+        restore = {1: version_1.restore, VERSION: _restore}.get(document["version"])
+        if document["format"] != FORMAT or restore is None:
             raise InputError(f"{path} has format version {document['version']}. Upgrade truthcast to open it.")
-        settings = document["settings"]
-        for name, own in (("learner", learner), ("rule", rule)):
-            if (settings[name] is None) == (own is None):
-                used = f"the {name} {settings[name]}. Leave out" if own else f"your own {name}. Pass it again as"
-                raise InputError(f"{path} was saved with {used} {name}=.")
-            settings[name] = settings[name] or own
-        stream = kind(**settings)
-        _restore(stream, document, arrays)
+        stream = _fresh(path, document, {"learner": learner, "rule": rule})
+        restore(stream, document, arrays)
+        stream.engine.state = stream.engine.state.side_by_side()
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
+    except (zipfile.BadZipFile, EOFError, LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a saved tournament, or is damaged. Use a file made by save().") from error
     return stream
 
@@ -96,40 +90,52 @@ def _name_of(chosen: object, shipped: dict[str, Any]) -> str | None:
     return next((name for name, candidate in shipped.items() if candidate is chosen), None)
 
 
-def _restore(stream: "Tournament", document: dict[str, Any], arrays: dict[str, Any]) -> None:
-    book = stream._book
-    fresh = book.mechanism
-    learner = fresh.learner._replace(accounts=arrays["accounts"], totals=arrays["totals"])
-    vars(learner).update(vars(fresh.learner) | document["extras"])
-    book.mechanism = fresh._replace(
-        learner=learner,
-        pool=fresh.pool._replace(state=arrays["pool"]),
-        records=Records(arrays["records"], arrays["seen"]),
-    )
-    book.codes = {name: code for code, name in enumerate(document["forecasters"])}
-    book.closes = document["closes"]
-    stream.over_time, stream._agenda = document["over_time"], Agenda(**document["agenda"])
-    stream._order = {name: place for place, name in enumerate(document["order"])}
-    stream._live = {saved["name"]: _live(saved) for saved in document["live"]}
-    stream._settled = {
-        name: Settled(options and tuple(options), *rest) for name, (options, *rest) in document["settled"].items()
-    }
-    stream._agenda.calendar.steps, stream._agenda.calendar.counts = (
-        array("q", row) for row in arrays["calendar"].tolist()
-    )
+def _plain(value: Any) -> Any:
+    return value.to_dict() if isinstance(value, Kind) else value.tolist()
 
 
-def _live(saved: dict[str, Any]) -> Live:
-    live = Live(**saved)
-    live.options, live.window = (
-        saved["options"] and tuple(saved["options"]),
-        saved["window"] and Window(*saved["window"]),
+def _written(name: object, question: UnsettledQuestion | SettledQuestion) -> dict[str, Any]:
+    if isinstance(question, SettledQuestion):
+        return {"name": name, **question._asdict()}
+    written = {field.name: getattr(question, field.name) for field in fields(question)}
+    # As pairs, since JSON would turn a forecaster's number into text.
+    return written | {"standing": list(question.standing.items()), "times": list(question.times.items())}
+
+
+def _fresh(path: object, document: dict[str, Any], own_code: dict[str, Any]) -> StreamState:
+    saved = document["settings"]
+    for name, own in own_code.items():
+        if (saved[name] is None) == (own is None):
+            used = f"the {name} {saved[name]}. Leave out" if own else f"your own {name}. Pass it again as"
+            raise InputError(f"{path} was saved with {used} {name}=.")
+        saved[name] = saved[name] or own
+    horizon, timing = saved.pop("horizon"), saved.pop("timing")
+    settings, horizon = Settings(**saved), horizon and Horizon(*horizon)
+    engine = StreamEngine(settings, settings.start(horizon))
+    engine.codes = {name: code for code, name in enumerate(document["forecasters"])}
+    engine.closes = document["closes"]
+    return StreamState(engine, horizon, timing, document["over_time"])
+
+
+def _restore(stream: StreamState, document: dict[str, Any], arrays: dict[str, Any]) -> None:
+    for name in PLAIN:
+        setattr(stream, name, document[name])
+    for saved in document["questions"]:
+        saved["kind"] = kind_of(**saved["kind"])
+        if "scored" in saved:
+            name = saved.pop("name")
+            stream.questions[name] = SettledQuestion(**saved | {"scored": Scored(*saved["scored"])})
+            if saved["kind"].form != stream.questions[name].kind.form:
+                raise ValueError(name)
+        else:
+            question = UnsettledQuestion(**saved | {"standing": dict(saved["standing"]), "times": dict(saved["times"])})
+            question.at_close = saved["at_close"] and Scored(*saved["at_close"])
+            stream.add(question)
+    stream.related = RelatedQuestions(**document["related"])
+    stream.closing, stream.settling = (
+        dict.fromkeys(stream.unsettled[name] for name in document[gathered]) for gathered in ("closing", "settling")
     )
-    if saved["closed"]:
-        (codes,), reports, width, importance, draw, *remembered, _ = saved["closed"]
-        stakes, consensus, notes, features = (np.array(numbers, np.float64) for numbers in remembered)
-        who = Some(np.array(codes, np.uint32))
-        live.closed = Question(
-            who, np.array(reports, np.float64), width, importance, draw, stakes, consensus, notes, features, live.labels
-        )
-    return live
+    engine, parts = stream.engine, arrays | document["state"]
+    state = engine.state.with_series(0) if any(name.startswith("numbers.pool") for name in parts) else engine.state
+    engine.state = state._replace(**{field: restored(getattr(state, field), field, parts) for field in LEARNED})
+    engine.listed = set(document["listed"])

@@ -1,48 +1,47 @@
 """The streaming interface, keyed by name."""
 
 import math
-from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
-from truthcast._runtime.arrays import Floats
-from truthcast.contest.result import Asked, Consensus, Result, as_consensus
-from truthcast.contest.stream.agenda import Agenda
-from truthcast.contest.stream.book import Book
-from truthcast.contest.stream.calendar import Moment, microseconds
+from truthcast.contest.result import Result
+from truthcast.contest.stream import saving, standings
+from truthcast.contest.stream.engine import StreamEngine
 from truthcast.contest.stream.questions import (
-    Forecast,
-    Live,
-    Settled,
+    SettledQuestion,
+    UnsettledQuestion,
     checked_name,
-    checked_options,
-    checked_published,
     checked_window,
+    in_seat_order,
 )
+from truthcast.contest.stream.state import StreamState
 from truthcast.engine import defaults
-from truthcast.engine.mechanism import Settings
-from truthcast.engine.records import SEEN
-from truthcast.engine.replay import shares
+from truthcast.engine.settings import Settings
 from truthcast.errors import InputError, choose
 from truthcast.learners.base import Horizon, Learner
-from truthcast.questions.panel import ANNULLED, UNRESOLVED
+from truthcast.questions.kinds import Kind, YesNo, kind_of
+from truthcast.questions.kinds.base import labelled
+from truthcast.questions.losses import NUMBERS
+from truthcast.questions.panel import ANNULLED, UNRESOLVED, Label
+from truthcast.questions.times import NEVER, Moment, is_on_time, microseconds
 from truthcast.scoring.rules import LossFunction, Rule
 
 if TYPE_CHECKING:
     import polars as pl
 
+YES_NO = YesNo()
+
 
 class Tournament:
-    """A contest that you feed as it happens. It runs the same update as `run`, whose settings it shares.
+    """A contest that you feed as it happens. It gives the same results as `run`, whose settings it shares.
+
+    Calls that share a `time` are one instant. A call without a time is an instant of its own.
 
     Args:
         timing: "auto" scores over time if the first question has `opened_at` and `scheduled_close_at`.
         horizon: (questions, forecasters), for rates that are tuned to the contest's size.
-        overlap: The most questions that you expect to await resolution together. Without it or a calendar
-            (see `ask`), those that close first stake more than the rest.
 
     >>> contest = Tournament(rate=0.5, pool="linear")
     >>> contest.forecasts("rain", {"ann": 0.9, "bob": 0.5})
@@ -64,246 +63,288 @@ class Tournament:
         drift: float = 0.0,
         seed: int = 0,
         horizon: tuple[int, int] | None = None,
-        overlap: int = 1,
+        rank_by: str = "score",
     ) -> None:
-        self.settings = Settings(learner, rate, rule, pool, drift, seed)
-        self.over_time = choose("timing", timing, {"auto": None, "final": False, "average": True})
-        if self.over_time:
-            self.settings.check_over_time()
-        if not (isinstance(overlap, Integral) and overlap >= 1):
-            raise InputError(f"The overlap is {overlap!r}. Give a whole number, 1 or more.")
-        self.horizon: Horizon | None = None if horizon is None else Horizon(*map(int, horizon))
-        self._book: Book = Book(self.settings, self.settings.start(self.horizon))
-        self._agenda: Agenda = Agenda(int(overlap))
-        self._timing: str = timing
-        self._order: dict[str, int] = {}
-        self._live: dict[str, Live] = {}
-        self._settled: dict[str, Settled] = {}
+        settings = Settings(learner, rate, rule, pool, drift, seed)
+        over_time = choose("timing", timing, {"auto": None, "final": False, "average": True})
+        if over_time:
+            settings.check_over_time()
+        size = None if horizon is None else Horizon(*map(int, horizon))
+        self._stream = StreamState(StreamEngine(settings, settings.start(size)), size, timing, over_time, rank_by)
+
+    @property
+    def settings(self) -> Settings:
+        return self._stream.engine.settings
+
+    @property
+    def over_time(self) -> bool | None:
+        return self._stream.over_time
 
     def ask(
         self,
-        question: str,
+        question: Label,
         *,
         options: Sequence[str] | None = None,
+        ordered: bool = False,
+        levels: Sequence[float] | None = None,
+        low: Any = None,
+        high: Any = None,
+        log: bool = False,
+        date: bool = False,
+        kind: Kind | str | None = None,
         title: str | None = None,
         weight: float = 1.0,
+        group: str | None = None,
+        series: str | None = None,
+        decision: str | None = None,
         opened_at: Moment | None = None,
         scheduled_close_at: Moment | None = None,
         expected_at: Moment | None = None,
     ) -> None:
-        """Declare a question. A plain one needs no declaring: its first forecast does that.
+        """Declare a question. A yes/no or multiple-choice one needs no declaring: its first forecast does that.
 
-        The times form the calendar, from which overlapping questions get equal stakes. `expected_at` is the
-        expected resolution, by default the scheduled close. `weight`, from 0 to 1, scales the stakes.
+        Args:
+            options: For multiple choice. With `ordered`, they run from lowest to highest.
+            levels: For a number, the quantiles to ask for. `kind="number"` or a range alone asks for one guess.
+            low: With `high`, the range in which a number is expected. `log` measures misses on ln(1 + value).
+            date: Whether the number is a date.
+            weight: How much it counts, from 0 to 1.
+            group: Related questions share a group, which counts as one question.
+            series: Numbers about one quantity share a series, from which the consensus learns.
+            decision: The questions that ask what each possible action would lead to share one. See `decide`.
+            expected_at: When the outcome is expected. It affects no result.
         """
-        if checked_name(question, "question") in self._order:
-            raise InputError(f"{question!r} has been asked already. Give each question its own name.")
+        stream, name = self._stream, checked_name(question, "question")
+        if name in stream.questions:
+            raise InputError(f"{name!r} has been asked already. Give each question its own name.")
         if not (isinstance(weight, Real) and 0 <= weight <= 1):
-            raise InputError(f"The weight of {question!r} is {weight!r}. Give a number from 0 to 1.")
-        could_average = None not in (opened_at, scheduled_close_at) and self.settings.learner_type.over_time
-        over_time = could_average if self.over_time is None else self.over_time
-        if could_average and not over_time and self._timing == "auto":
-            raise InputError(
-                f"{question!r} could be scored over time, but earlier questions could not. Give every question "
-                'opened_at and scheduled_close_at, or make the tournament with timing="final".'
-            )
-        window = checked_window(question, over_time, opened_at, scheduled_close_at, expected_at)
-        self._add(Live(question, checked_options(question, options), title, float(weight), window))
-        self.over_time = over_time
-        self._agenda.schedule(self._live[question], self._order[question])
+            raise InputError(f"The weight of {name!r} is {weight!r}. Give a number from 0 to 1.")
+        over_time = self._timing_with(name, None not in (opened_at, scheduled_close_at))
+        window = checked_window(name, over_time, opened_at, scheduled_close_at, expected_at)
+        if not isinstance(kind, Kind):
+            kind = kind_of(options=options, ordered=ordered, levels=levels, low=low, high=high, log=log, date=date, name=kind)
+        group, series, decision = (None if label is None else str(label) for label in (group, series, decision))
+        asked = UnsettledQuestion(name, kind, title, float(weight), *window, group=group, decision=decision)
+        stream.related.add(asked)
+        if series is not None:
+            asked.series = stream.series.setdefault(series, len(stream.series))
+        stream.add(asked)
+        stream.over_time = over_time
 
-    def forecast(self, question: str, forecaster: str, probability: Forecast, *, time: Moment | None = None) -> None:
-        """Give or revise a forecast: the chance of YES, or {option: chance}."""
-        live = self._asked(question, probability)
-        self._take(live, {forecaster: live.checked_one(forecaster, probability)}, time)
+    def forecast(self, question: Label, forecaster: Label, probability: Any, *, time: Moment | None = None) -> None:
+        """Give or revise a forecast: the chance of YES, {option: chance}, {level: value} or one guess."""
+        asked = self._asked(question, probability)
+        self._take(asked, {forecaster: asked.checked_one(forecaster, probability)}, time)
 
-    def forecasts(self, question: str, probabilities: Mapping[str, Forecast], *, time: Moment | None = None) -> None:
-        """`forecast` for many forecasters at once. If one is refused, none is taken."""
-        live = self._asked(question, next(iter(probabilities.values()), None))
-        self._take(live, live.checked(probabilities), time)
+    def forecasts(self, question: Label, probabilities: Any, *, time: Moment | None = None) -> None:
+        """`forecast` for many at once, from {forecaster: forecast} or a pandas row. If one is refused, none is taken.
 
-    def withdraw(self, question: str, forecaster: str, *, time: Moment | None = None) -> None:
+        In a pandas row or a list, NaN is a skip. A list's forecasters are named by their positions.
+        """
+        if not isinstance(probabilities, dict | Mapping):
+            probabilities = _by_forecaster(probabilities)
+        asked = self._asked(question, next(iter(probabilities.values()), None))
+        self._take(asked, asked.checked(probabilities), time)
+
+    def withdraw(self, question: Label, forecaster: Label, *, time: Moment | None = None) -> None:
         """Take a forecast back. Over time, it still counts for as long as it stood."""
-        live = self._unsettled(question)
-        if forecaster not in live.standing:
+        asked = self._unsettled(question)
+        if forecaster not in asked.standing:
             raise InputError(f"{forecaster!r} has no forecast on {question!r} to withdraw.")
-        now = self._while_open(live, time)
-        last = live.standing.pop(forecaster)
+        now = self._while_open(asked, time)
+        del asked.standing[forecaster]
+        asked.times.pop(forecaster, None)
         if self.over_time:
-            live.withdrawn[forecaster] = last
-            live.revisions.append((forecaster, now, None))
+            asked.revisions.append((forecaster, now, None))
 
-    def close(self, *questions: str, time: Moment | None = None) -> None:
-        """Fix the consensus and the stakes. Questions that close at one instant belong in one call."""
-        closing = [self._unsettled(question) for question in dict.fromkeys(questions)]
-        self._close_at(self._now(time), closing, ())
+    def close(self, *questions: Label, time: Moment | None = None) -> None:
+        """Take no more forecasts, and fix the consensus."""
+        self._happen(self._now(time), time, list(map(self._unsettled, questions)), [])
 
     def resolve(
         self,
-        question: str | Mapping[str, object],
+        question: Label | Mapping[Label, object],
         outcome: object = None,
         *,
         time: Moment | None = None,
-        published: float | Mapping[str, float] | None = None,
+        published: float | Mapping[Label, float] | None = None,
     ) -> None:
-        """Pay out, closing the question first if it is open. Give {question: outcome} for several at one instant.
+        """Score a question, closing it first if it is open. Give {question: outcome} for several at one instant.
 
         Under `drift`, `published` is the chance of YES that was made public, by default the consensus.
         """
-        outcomes = {question: outcome} if type(question) is str or not isinstance(question, Mapping) else question
-        lives = list(map(self._unsettled, outcomes))
-        shown = [checked_published(live, published) for live in lives]
-        self._settle(lives, [live.outcome_number(outcomes[live.name]) for live in lives], shown, time)
+        outcomes = labelled(question) if hasattr(question, "items") else {question: outcome}
+        related, checked = self._stream.related, []
+        for name, given in outcomes.items():
+            asked = self._unsettled(name)
+            related.check_resolvable(asked)
+            happened = asked.kind.read_outcome(given, f"The outcome of {name!r}")
+            checked.append((asked, happened, asked.checked_published(published)))
+        now = self._now(time)
+        for asked, happened, asked.published in checked:
+            asked.outcome, asked.observed = (0, happened) if asked.kind.form == NUMBERS else (int(happened), math.nan)
+            asked.importance = related.resolve(asked)
+            self._stream.closed_by_outcome += bool(asked.times) and asked.closed == NEVER and now < asked.scheduled
+        self._happen(now, time, [], [asked for asked, _, _ in checked])
 
-    def annul(self, *questions: str, time: Moment | None = None) -> None:
-        """Void questions and refund their stakes."""
-        lives = [self._unsettled(question) for question in dict.fromkeys(questions)]
-        self._settle(lives, [ANNULLED] * len(lives), [math.nan] * len(lives), time)
+    def annul(self, *questions: Label, time: Moment | None = None) -> None:
+        """Void questions, so that they affect nobody's score or weight."""
+        self._annul(list(map(self._unsettled, questions)), [], time)
+
+    def decide(self, taken: Label, chances: Mapping[Label, float] | None, *, time: Moment | None = None) -> None:
+        """Record a decision's action: close the branch `taken`, which can then resolve, and annul the others.
+
+        `chances` gives the chance that each branch's action had of being taken. Give None only if the forecasts
+        could not affect the choice, because nobody who made it had seen them.
+        """
+        stream, branch = self._stream, self._unsettled(taken)
+        multiplier, decision = stream.related.multiplier(branch, chances), str(branch.decision)
+        others = [stream.unsettled.get(name) for name in stream.related.branches[decision] if name != branch.name]
+        self._annul([other for other in others if other and other.outcome == UNRESOLVED], [branch], time)
+        stream.related.multipliers[decision] = multiplier
 
     def advance(self, time: Moment) -> None:
         """Close every question whose scheduled close has come. Any call with a later `time` does this too."""
-        self._close_at(self._now(time), [], ())
+        self._stream.move_to(self._now(time))
+        for question in self._stream.closing:
+            question.is_open = False
 
-    def consensus(self, question: str) -> Consensus:
-        """The chance of YES, {option: chance}, or None with no forecast. It is fixed at the close."""
-        row = self._settled.get(question) or self._row(self._unsettled(question))
-        return as_consensus(row.consensus, row.options)
+    def consensus(self, question: Label) -> Any:
+        """In the form of a forecast, or None while there is no forecast. It is fixed at the close."""
+        row = self._stream.questions.get(question) or self._unsettled(question)
+        if not isinstance(row, SettledQuestion):
+            (row,) = self._stream.rows([row])
+        values = row.scored.consensus
+        return None if math.isnan(values[0]) else row.kind.plain_forecast(values)
 
     @property
-    def weights(self) -> dict[str, float]:
+    def weights(self) -> dict[Label, float]:
         """Each forecaster's share, summing to 1."""
-        forecasters, weights, _ = self._standings()
+        forecasters, weights, _ = standings.of_forecasters(self._stream)
         return dict(zip(forecasters, weights.tolist(), strict=True))
 
     @property
     def leaderboard(self) -> "pl.DataFrame":
-        from truthcast.contest.leaderboard import leaderboard
+        return standings.leaderboard_of(self._stream)
 
-        return leaderboard(*self._standings(), bool(self.over_time))
+    @property
+    def resolved_early(self) -> int:
+        """How many questions have resolved whose scheduled close is still to come."""
+        return len(self._stream.early)
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What a reader of the standings must know."""
-        caveats = self.settings.caveats() + self._book.mechanism.learner.caveats()
-        return caveats + self._agenda.caveats(bool(self.over_time))
+        return standings.notes_of(self._stream)
 
     def result(self) -> Result:
         """Everything so far, in the form that `run` returns."""
-        rows = [self._settled.get(name) or self._row(self._live[name]) for name in self._order]
-        asked = Asked(
-            names=list(self._order),
-            widths=np.array([len(row.consensus) for row in rows], np.int64),
-            options={number: row.options for number, row in enumerate(rows) if row.options},
-            outcomes=np.array([row.outcome for row in rows], np.int64),
-            consensus=np.array([chance for row in rows for chance in row.consensus]),
-            losses=np.array([row.loss for row in rows]),
-            titles=[row.title for row in rows] if any(row.title for row in rows) else None,
-        )
-        return Result(*self._standings(), asked, self.settings, bool(self.over_time), self.notes)
+        return standings.result_of(self._stream)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the whole state. An interrupted save leaves the earlier file as it was."""
-        from truthcast.contest.stream.saving import save
-
-        save(self, path)
+        saving.save(self._stream, path)
 
     @classmethod
     def load(
         cls, path: str | PathLike[str], *, learner: type[Learner] | None = None, rule: Rule | LossFunction | None = None
     ) -> Self:
         """Resume. A saved file holds no code, so pass your own learner or rule again."""
-        from truthcast.contest.stream.saving import load
+        tournament = cls.__new__(cls)
+        tournament._stream = saving.load(path, learner, rule)
+        return tournament
 
-        return load(cls, path, learner, rule)
+    def _timing_with(self, question: Label, has_window: bool) -> bool:
+        """Whether forecasts are scored over time, once this question has been asked."""
+        stream, could_average = self._stream, has_window and self.settings.learner_type.over_time
+        if could_average and stream.over_time is False and stream.timing == "auto":
+            raise InputError(
+                f"{question!r} could be scored over time, but earlier questions could not. Give every question "
+                'opened_at and scheduled_close_at, or make the tournament with timing="final".'
+            )
+        return could_average if stream.over_time is None else stream.over_time
 
-    def _add(self, live: Live) -> None:
-        self._order[live.name] = len(self._order)
-        self._live[live.name] = live
-
-    def _unsettled(self, question: str) -> Live:
-        if question not in self._live:
-            state = "has been settled already" if question in self._settled else "has not been asked"
+    def _unsettled(self, question: Label) -> UnsettledQuestion:
+        asked = self._stream.unsettled.get(question)
+        if asked is None or asked.outcome != UNRESOLVED:
+            state = "has been settled already" if question in self._stream.questions else "has not been asked"
             raise InputError(f"The question {question!r} {state}.")
-        return self._live[question]
+        return asked
 
-    def _asked(self, question: str, forecast: object) -> Live:
+    def _asked(self, question: Label, forecast: object) -> UnsettledQuestion:
         """The question, or a draft of it that `_take` adds once the forecast is accepted."""
-        if question in self._order:
+        if question in self._stream.questions:
             return self._unsettled(question)
-        checked_window(checked_name(question, "question"), bool(self.over_time), None, None, None)
-        return Live(question, checked_options(question, list(forecast)) if isinstance(forecast, Mapping) else None)
+        name = checked_name(question, "question")
+        if self._stream.over_time:
+            checked_window(name, True, None, None, None)
+        return UnsettledQuestion(name, YES_NO if type(forecast) is float else standings.kind_shown_by(forecast))
 
-    def _take(self, live: Live, forecasts: Mapping[str, Any], time: Moment | None) -> None:
-        codes = self._book.codes
-        strangers = () if forecasts.keys() <= codes.keys() else forecasts.keys() - codes.keys()
-        newcomers = sorted(checked_name(forecaster, "forecaster") for forecaster in strangers)
-        now = self._while_open(live, time)
-        if newcomers:  # numbered by the next reader, the order of sums would depend on when someone looked
-            self._book.codes_of(newcomers)
-        if live.name not in self._live:
-            self._add(live)
-            self.over_time = False
-        live.standing.update(forecasts)
-        if self.over_time:
-            for forecaster, forecast in forecasts.items():
-                live.withdrawn.pop(forecaster, None)
-                live.revisions.append((forecaster, now, forecast))
-                if forecaster not in live.stakes:
-                    self._book.enter(live, forecaster, self._agenda.enter(live))
+    def _take(self, question: UnsettledQuestion, forecasts: Mapping[Label, Any], time: Moment | None) -> None:
+        stream = self._stream
+        known = stream.engine.codes.keys()
+        strangers = () if forecasts.keys() <= known else forecasts.keys() - known
+        newcomers = strangers and in_seat_order([checked_name(name, "forecaster") for name in strangers])
+        now = self._while_open(question, time)
+        if newcomers:
+            stream.engine.admit(newcomers)
+            stream.changed()
+        if question.name not in stream.questions:
+            stream.add(question)
+            stream.over_time = False
+        question.standing.update(forecasts)
+        if now > -NEVER:
+            question.times.update(dict.fromkeys(forecasts, now))
+        if stream.over_time:
+            question.revisions += [(forecaster, now, forecast) for forecaster, forecast in forecasts.items()]
 
     def _now(self, time: Moment | None) -> int:
         if time is None:
-            if self.over_time:
+            if self._stream.over_time:
                 raise InputError("Scoring over time needs the time of every event. Pass time=.")
-            return self._agenda.clock
-        now = microseconds(time)
-        if now < self._agenda.clock:
+            return self._stream.clock
+        if (now := microseconds(time)) < self._stream.clock:
             raise InputError(f"The time {time} is before an earlier event's. Feed events in time order.")
         return now
 
-    def _while_open(self, live: Live, time: Moment | None) -> int:
+    def _while_open(self, question: UnsettledQuestion, time: Moment | None) -> int:
         now = self._now(time)
-        if live.closed or (live.window and now > live.window.scheduled):
-            raise InputError(f"The question {live.name!r} has closed, so its forecasts can no longer change.")
-        if self.over_time and live.window and now < live.window.staked:
-            raise InputError(f"The question {live.name!r} has not opened yet.")
-        self._move_to(now)
+        if not (question.is_open and is_on_time(now, question.scheduled)):
+            raise InputError(f"The question {question.name!r} has closed, so its forecasts can no longer change.")
+        if self._stream.over_time and now < question.opened:
+            raise InputError(f"The question {question.name!r} has not opened yet.")
+        if time is not None:
+            self._stream.move_to(now)
+        if question.closed < NEVER:  # it closes at this very instant
+            self._stream.changed()
         return now
 
-    def _move_to(self, now: int) -> None:
-        """Close what fell due before now. Forecasts made at the instant of a close still count."""
-        for time, due in self._agenda.take_due(now - 1, self._live).items():
-            self._close(time, due, ())
-        self._agenda.clock = now
+    def _annul(self, void: list[UnsettledQuestion], closing: list[UnsettledQuestion], time: Moment | None) -> None:
+        now = self._now(time)
+        for question in void:
+            question.outcome = ANNULLED
+        self._happen(now, time, closing, void)
 
-    def _close_at(self, now: int, closing: list[Live], resolving: Sequence[Live]) -> None:
-        self._move_to(now)
-        if due := self._agenda.take_due(now, self._live):
-            closing = list(dict.fromkeys(due[now] + closing))
-        self._close(now, closing, resolving)
+    def _happen(
+        self, now: int, time: Moment | None, closing: Iterable[UnsettledQuestion], settling: Iterable[UnsettledQuestion]
+    ) -> None:
+        stream = self._stream
+        stream.move_to(now)
+        if time is None:
+            stream.end_instant()
+        for question in closing:
+            stream.gather_close(question)
+            question.is_open = False
+        for question in settling:
+            stream.gather_settlement(question)
+        if time is None:
+            stream.end_instant()
 
-    def _close(self, now: int, closing: list[Live], resolving: Sequence[Live]) -> None:
-        still_open = [live for live in closing if not live.closed]
-        self._book.close(self._agenda.close(now, still_open, bool(self.over_time)), resolving)
 
-    def _settle(self, lives: list[Live], outcomes: list[int], published: list[float], time: Moment | None) -> None:
-        self._close_at(self._now(time), lives, lives)
-        for live, outcome, shown in zip(lives, outcomes, published, strict=True):
-            self._settled[live.name] = self._row(live, outcome, self._book.settle(live, outcome, shown))
-            self._agenda.settle(live)
-            del self._live[live.name]
-        if lives:
-            self._book.rest()
-
-    def _row(self, live: Live, outcome: int = UNRESOLVED, loss: float = math.nan) -> Settled:
-        return Settled(live.options, live.title, self._book.consensus(live).tolist(), outcome, loss)
-
-    def _standings(self) -> tuple[list[str], Floats, Floats]:
-        """Those who have staked or have a forecast standing, with their shares and totals."""
-        book = self._book
-        unstaked = [live.standing for live in self._live.values() if not live.closed and not live.stakes]
-        listed = book.codes_of(sorted(set().union(*unstaked)))
-        totals = book.mechanism.records.totals
-        kept = np.union1d(np.flatnonzero(totals[SEEN]), listed).astype(np.uint32)
-        names = list(book.codes)
-        return [names[code] for code in kept.tolist()], shares(book.mechanism, kept), totals[:, kept]
+def _by_forecaster(row: Any) -> dict[Label, Any]:
+    if isinstance(row, str) or not isinstance(row, Iterable):
+        raise InputError(f"The forecasts are {row!r}. Give {{forecaster: forecast}}, a pandas row or a list.")
+    if hasattr(row, "iterrows"):  # a frame with a row for each forecaster
+        return dict(row.dropna(how="all").iterrows())
+    pairs = row.dropna().items() if hasattr(row, "dropna") else enumerate(row)
+    return {name: value for name, value in pairs if not (isinstance(value, Real) and math.isnan(value))}

@@ -1,0 +1,82 @@
+"""Caveats about a result. Each is given only where it applies."""
+
+import numpy as np
+
+from truthcast._runtime.wording import counted, listed
+from truthcast.contest.question_results import QuestionResults
+from truthcast.pools.ranges import SOURCES
+from truthcast.questions.panel import UNRESOLVED, Panel
+from truthcast.questions.times import NEVER
+
+LITTLE_OF_THE_RANGE = 0.1
+
+
+def resolved_early(panel: Panel) -> int:
+    """How many questions resolved whose scheduled close had not come by the last event on file."""
+    if panel.scheduled is None or panel.last_event == -NEVER:
+        return 0
+    return int(np.count_nonzero((panel.outcomes >= 0) & (panel.scheduled > panel.last_event) & (panel.scheduled < NEVER)))
+
+
+def on_panel(panel: Panel, asked: QuestionResults, drift: float) -> tuple[str, ...]:
+    early = resolved_early(panel) if (panel.outcomes == UNRESOLVED).any() else 0
+    said = on_early_resolutions(early) + on_closes(_closed_by_outcome(panel)) + on_ranges(asked, panel)
+    if drift and panel.kinds.has_numbers:
+        said += ("Numbers and dates are not corrected for drift, which needs published chances.",)
+    return said
+
+
+def on_early_resolutions(count: int) -> tuple[str, ...]:
+    note = (
+        f"{counted(count, 'question')} resolved before a scheduled close that is still to come. Until those closes "
+        "have passed, the leaderboard flatters whoever says YES. Prizes leave such questions out."
+    )
+    return (note,) if count else ()
+
+
+def on_closes(count: int) -> tuple[str, ...]:
+    note = (
+        f"Only last forecasts are scored, and {counted(count, 'question')} took forecasts until the outcome was "
+        "known. If an outcome can end a question early, that pays for exaggerating. To prevent it, give every "
+        "question opened_at and scheduled_close_at, so that forecasts are scored over time."
+    )
+    return (note,) if count else ()
+
+
+def _closed_by_outcome(panel: Panel) -> int:
+    if panel.history is not None or panel.times is None or panel.calendar is None:
+        return 0
+    closed, resolved = panel.calendar
+    by_outcome = (panel.outcomes >= 0) & (panel.sizes > 0) & (closed == resolved)
+    return int(np.count_nonzero(by_outcome & (closed < (NEVER if panel.scheduled is None else panel.scheduled))))
+
+
+def on_ranges(asked: QuestionResults, panel: Panel | None) -> tuple[str, ...]:
+    if not asked.kinds.has_numbers:
+        return ()
+    shapes, said = asked.kinds.shapes, []
+    declared = ~np.isnan(shapes.lows[shapes.codes])
+    counts = {words: np.count_nonzero(~declared & (asked.ranges["source"] == code)) for code, words in SOURCES.items()}
+    if taken := [f"from {words} for {counted(count, 'question')}" for words, count in counts.items() if count]:
+        said.append(
+            f"No range was declared, so one was taken {' and '.join(taken)}. Honesty is exactly best, and a prize can "
+            "be paid, only with a range: give low and high."
+        )
+    if panel is not None and len(wide := _too_wide(panel, np.flatnonzero(declared & (panel.sizes > 1)))):
+        said.append(
+            f"On {counted(len(wide), 'question')} the forecasts fill less than a tenth of the range "
+            f"({listed([str(asked.names[number]) for number in wide])}). A range five times too wide makes a "
+            "question count a fifth as much."
+        )
+    return tuple(said)
+
+
+def _too_wide(panel: Panel, questions: np.ndarray) -> np.ndarray:
+    if not len(questions):
+        return questions
+    shapes, ends = panel.kinds.shapes, np.column_stack([panel.cells[questions], panel.cells[questions + 1]]).ravel()
+    ends, codes = ends[ends < len(panel.forecasts)], shapes.codes[questions]
+    spans = np.array([extreme.reduceat(panel.forecasts, ends)[::2] for extreme in (np.minimum, np.maximum)])
+    ranges, logs = np.array([shapes.lows[codes], shapes.highs[codes]]), shapes.logs[codes] != 0
+    filled, whole = (np.diff(np.where(logs, np.log1p(np.maximum(pair, 0)), pair), axis=0)[0] for pair in (spans, ranges))
+    return questions[filled < LITTLE_OF_THE_RANGE * whole]  # type: ignore[no-any-return]
