@@ -9,9 +9,11 @@ the engine is specialised to its learner, pool and rule and still hits numba's d
 """
 
 import os
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -23,6 +25,7 @@ BREAK_EVEN = 150_000
 
 KERNELS: list[Callable[..., Any]] = []
 _PINNED: ContextVar[bool | None] = ContextVar("compiled", default=None)
+_IN_BACKGROUND = ContextVar("in_background", default=False)
 
 
 def kernel(function: F) -> F:
@@ -30,6 +33,15 @@ def kernel(function: F) -> F:
     if function not in KERNELS:
         KERNELS.append(function)
     return function
+
+
+def inlined_kernel(function: F) -> F:
+    """For a kernel that returns a tuple with `scalars` in it, which numba can do only by pasting it into its caller.
+
+    It must have no branches, which numba's pasting does not handle cleanly.
+    """
+    function.inline = "always"  # type: ignore[attr-defined]
+    return kernel(function)
 
 
 class Stateless(NamedTuple):
@@ -41,11 +53,8 @@ class Stateless(NamedTuple):
 
 def is_kernel_type(kind: type) -> bool:
     """Whether compiled code can use instances: it is one of ours, and does not declare `plain_python`."""
-    return (
-        issubclass(kind, tuple)
-        and kind.__module__.startswith("truthcast.")
-        and not getattr(kind, "plain_python", False)
-    )
+    is_ours = issubclass(kind, tuple) and kind.__module__.startswith("truthcast.")
+    return is_ours and not getattr(kind, "plain_python", False)
 
 
 def worth_compiling(steps: int) -> bool:
@@ -66,6 +75,16 @@ def compiling(compiled: bool) -> Iterator[None]:
         _PINNED.reset(token)
 
 
+@contextmanager
+def compiling_in_background() -> Iterator[None]:
+    """Never wait for the compiler in this block: a loop runs interpreted until another thread has compiled it."""
+    token = _IN_BACKGROUND.set(True)
+    try:
+        yield
+    finally:
+        _IN_BACKGROUND.reset(token)
+
+
 def viewed(argument: Any) -> Any:
     """The same vectors as memory views, whose items are Python numbers. Interpreted, that saves a third."""
     if isinstance(argument, tuple):
@@ -83,11 +102,32 @@ class Loop(Generic[P, R]):
         self._compiled: Callable[P, R] | None = None
         self._steps: dict[object, int] = {}
         self._kernels = 0
+        self._compilers: dict[object, threading.Thread] = {}
 
     def sized(self, steps: int, variant: object = None) -> Callable[P, R]:
         """The cheaper way to do this much more work. Each `variant` of argument types must pay for itself."""
         self._steps[variant] = done = self._steps.get(variant, 0) + steps
-        return self.compiled() if worth_compiling(done) else self.interpreted
+        if not worth_compiling(done):
+            return self.interpreted
+        if _IN_BACKGROUND.get() and (variant not in self._compilers or self._compilers[variant].is_alive()):
+            return self.interpreted if variant in self._compilers else partial(self._start_compiling, variant)
+        return self.compiled()
+
+    def bound(self, *arguments: Any) -> Callable[[], R]:
+        """The compiled loop with these arguments. It skips the look at their types that each call would take."""
+        from truthcast._runtime import jit
+
+        return partial(jit.specialised(self.compiled(), arguments), *arguments)
+
+    def _start_compiling(self, variant: object, *arguments: Any) -> R:
+        def prepare() -> None:
+            from truthcast._runtime import jit
+
+            jit.specialised(self.compiled(), arguments)
+
+        self._compilers[variant] = threading.Thread(target=prepare, daemon=True)
+        self._compilers[variant].start()
+        return self.interpreted(*arguments)  # type: ignore[call-arg]
 
     def compiled(self) -> Callable[P, R]:
         if self._compiled is None or self._kernels < len(KERNELS):

@@ -14,7 +14,7 @@ from numba.extending import overload, overload_method
 
 # Reference counts would cost more than the arithmetic on a short row. Kernels inherit their caller's
 # fast-math flags, which leave out those that break tests for NaN.
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
+OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
 
 _registered: set[object] = set()
@@ -42,7 +42,9 @@ def _register(function: Callable[..., Any], is_method: bool) -> None:
         if is_method
         else partial(overload, function)
     )
-    declare(strict=False, jit_options=OPTIONS | {"forceinline": True})(implementation)
+    declare(strict=False, inline=getattr(function, "inline", "never"), jit_options=OPTIONS | {"forceinline": True})(
+        implementation
+    )
 
 
 def compile_loop(function: Any, *, exact: bool) -> Any:
@@ -50,6 +52,11 @@ def compile_loop(function: Any, *, exact: bool) -> Any:
     renamed = FunctionType(function.__code__, function.__globals__, function.__name__)
     renamed.__qualname__ = f"{function.__qualname__}_{_source_digest()}"
     return numba.njit(renamed, cache=True, nogil=True, fastmath=False if exact else FAST_MATH, **OPTIONS)
+
+
+def specialised(loop: Any, arguments: tuple[Any, ...]) -> Any:
+    """The machine code of a compiled loop for arguments of these types."""
+    return loop.compile(tuple(map(numba.typeof, arguments)))
 
 
 @cache

@@ -6,6 +6,7 @@ an ordinary object with attributes instead.
 
 import copy
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -20,6 +21,7 @@ def scalars(**values: float) -> Scalars:
     return np.array([tuple(values.values())], record_type(*values))[0]
 
 
+@cache
 def record_type(*names: str) -> np.dtype[np.void]:
     """For an array that holds one set of `scalars` for each question."""
     return np.dtype([(name, np.float64) for name in names], align=True)
@@ -31,7 +33,7 @@ def copied(state: T) -> T:
         return state.copy()  # type: ignore[return-value]
     if isinstance(state, tuple) and not getattr(state, "__dict__", None):
         return type(state)(*map(copied, state))  # type: ignore[return-value]
-    return state if isinstance(state, int | float) else copy.deepcopy(state)
+    return state if isinstance(state, int | float | None) else copy.deepcopy(state)
 
 
 def parts_of(state: Any, name: str) -> Iterator[tuple[str, Any]]:

@@ -1,16 +1,13 @@
 """`truthcast run`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
-from truthcast.cli import options
-from truthcast.cli.terminal import JsonFlag, note, number, print_json, print_table, progress_bar, say
+from truthcast.cli import options, own
+from truthcast.cli.terminal import JsonFlag, note, print_json, print_reading, progress_bar
 from truthcast.engine import defaults
-
-if TYPE_CHECKING:
-    from truthcast.contest.result import Consensus, Result
 
 
 def run(
@@ -25,6 +22,10 @@ def run(
     timing: options.Timing = "auto",
     drift: options.Drift = 0.0,
     seed: options.Seed = 0,
+    rank_by: str = "score",
+    by: str | None = None,
+    baseline: str | None = None,
+    explain: str | None = None,
     metaculus: bool = False,
     top: int = 20,
     out: Path | None = None,
@@ -32,12 +33,20 @@ def run(
     json: JsonFlag = False,
     layout: options.FileLayout = None,
 ) -> None:
-    """Give each forecaster a weight and each question a consensus.
+    """Rank the forecasters, and give each question a consensus.
 
     Parameters
     ----------
+    rank_by
+        The leaderboard's column to rank by, such as score, weight, skill or mean_loss.
+    by
+        Also split the scores by kind, or by columns such as horizon, location or team, with commas between.
+    baseline
+        A forecaster to compare everyone with.
+    explain
+        Show what each question did to this forecaster's score and weight.
     metaculus
-        Add Metaculus's baseline and peer scores to the leaderboard.
+        Add Metaculus's baseline, peer and spot scores to the leaderboard.
     top
         How many rows of each table to print; 0 prints them all.
     out
@@ -45,17 +54,23 @@ def run(
     title
         The heading of the report that --out writes.
     """
-    from truthcast.contest import run as batch
+    import truthcast
+    from truthcast.cli import results
 
     if out:
         from truthcast.report.folder import check_folder
 
         check_folder(out, inputs=filter(None, (forecasts, outcomes)))
     with progress_bar("Scoring") as progress:
-        result = batch.run(
-            forecasts, outcomes, learner=learner, rate=rate, rule=rule, pool=pool, timing=timing, drift=drift,
-            seed=seed, metaculus=metaculus, layout=layout, progress=progress,
+        result = truthcast.run(
+            forecasts, outcomes, learner=own.learner(learner), rate=rate, rule=own.function(rule), pool=pool,
+            timing=timing, drift=drift, seed=seed, rank_by=rank_by, by=by, baseline=baseline, metaculus=metaculus,
+            layout=layout, progress=progress,
         )  # fmt: skip
+        # These can refuse a name, so they come before anything is written.
+        board, split = result.leaderboard, result.by(by) if by else None
+        explained = result.explain(explain) if explain is not None else None
+    print_reading(result.panel.reading if result.panel else "")
     for text in result.notes:
         note(text)
     if out:
@@ -63,76 +78,12 @@ def run(
 
         note(f"Wrote {Report(result, title).write(out)}, with the tables beside it.")
     if json:
-        print_json(result.to_dict())
+        print_json(result.to_dict() | ({} if explained is None else {"explain": explained.to_dicts()}))
+    elif explain is not None and explained is not None:
+        results.print_explanation(result, explain, explained)
     else:
-        _print_leaderboard(result, top)
-        _print_questions(result, top)
-        _print_summary(result)
-
-
-def _print_leaderboard(result: "Result", top: int) -> None:
-    board = result.leaderboard
-    shown = board.head(top) if top > 0 else board
-    extra = board.columns[board.columns.index("skill_high") + 1 :]
-    columns = ["Rank", "Forecaster", "Weight", "Answered", "Mean loss", "Skill", "95% interval"]
-    rows = (_leaderboard_row(row) + [number(row[name], ".2f") for name in extra] for row in shown.to_dicts())
-    title = "Leaderboard" + _part(len(shown), len(board), "top")
-    print_table(title, columns + [name.capitalize() for name in extra], rows, left=["Forecaster"])
-
-
-def _leaderboard_row(row: dict[str, Any]) -> list[object]:
-    interval = "-" if row["skill_low"] is None else f"{row['skill_low']:+.3f} to {row['skill_high']:+.3f}"
-    figures = [
-        f"{row['weight']:.2%}",
-        row["answered"],
-        number(row["mean_loss"]),
-        number(row["skill"], "+.3f"),
-    ]
-    return [row["rank"], row["forecaster"], *figures, interval]
-
-
-def _print_questions(result: "Result", top: int) -> None:
-    """Open questions are the ones that a reader can act on; without any, show the last to be listed."""
-    table = result.questions
-    still_open = table.filter(status="open")
-    if top <= 0:
-        title, shown = "Questions", table
-    elif len(still_open):
-        shown = still_open.head(top)
-        title = "Open questions" + _part(len(shown), len(still_open), "first")
-    else:
-        shown = table.tail(min(top, 5))
-        title = "Questions" + _part(len(shown), len(table), "last")
-    rows = (
-        (row.get("title") or row["question"], _chances(row["consensus"]), _outcome(row), number(row["loss"]))
-        for row in shown.to_dicts()
-    )
-    print_table(title, ["Question", "Consensus", "Outcome", "Loss"], rows, left=["Question"])
-
-
-def _print_summary(result: "Result") -> None:
-    summary = result.summary
-    say(
-        f"Questions: {summary['questions']:,} scored, {summary['open']:,} open, {summary['annulled']:,} annulled. "
-        f"Forecasters: {summary['forecasters']:,}."
-    )
-    if summary["questions"]:
-        mean, median = number(result.baselines["mean"]), number(result.baselines["median"])
-        ours = number(summary["mean_loss"])
-        say(f"Mean {result.settings.rule} loss: consensus {ours}, plain mean {mean}, median {median}.")
-        say(f"Regret: {number(summary['regret'], '.2f')}, the most that anyone beat the consensus by in total.")
-        say("Skill: the others' loss less one's own, on the same questions. Higher is better.")
-
-
-def _part(shown: int, total: int, which: str) -> str:
-    return f" ({which} {shown} of {total:,}; --top 0 shows all)" if shown < total else ""
-
-
-def _chances(consensus: "Consensus") -> str:
-    if isinstance(consensus, dict):
-        return ", ".join(f"{option} {chance:.0%}" for option, chance in consensus.items())
-    return number(consensus, ".1%")
-
-
-def _outcome(row: dict[str, Any]) -> str:
-    return {1: "yes", 0: "no", None: row["status"]}.get(row["outcome"], row["outcome"])  # type: ignore[no-any-return]
+        results.print_leaderboard(board, top, rank_by)
+        if split is not None:
+            results.print_split(split, top)
+        results.print_questions(result, top)
+        results.print_summary(result)

@@ -30,6 +30,12 @@ def note(text: str) -> None:
     print(f"Note: {printable(text)}", file=sys.stderr)
 
 
+def print_reading(text: str) -> None:
+    """How the input was read."""
+    for line in text.splitlines():
+        print(printable(line), file=sys.stderr)
+
+
 def fail(text: str) -> None:
     print("Error:", "\n".join(map(printable, text.split("\n"))), file=sys.stderr)
 

@@ -92,7 +92,9 @@ class JournalTables:
         figures |= {} if wis is None else {"wis": wis[seats]}
         keys = [f"key {place}" for place in range(len(facts))]  # a fact may be called "score"
         who = name_column(panel.forecasters).gather(panel.codes()[seats])
-        rows = pl.DataFrame({**dict(zip(keys, columns.values(), strict=True)), "forecaster": who, **figures}, nan_to_null=True)
+        rows = pl.DataFrame(
+            {**dict(zip(keys, columns.values(), strict=True)), "forecaster": who, **figures}, nan_to_null=True
+        )
         totals = rows.group_by(*keys, "forecaster").agg(
             pl.col("score").sum(), pl.len().cast(pl.Int64).alias("answered"), pl.col(list(figures)[1:]).mean()
         )

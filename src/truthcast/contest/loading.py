@@ -13,7 +13,15 @@ if TYPE_CHECKING:
     from truthcast.io.layout import Layout
 
 
-def load_panel(forecasts: Any, outcomes: Any = None, *, timing: str = "auto", layout: "Layout | None" = None) -> Panel:
+def load_panel(
+    forecasts: Any,
+    outcomes: Any = None,
+    *,
+    timing: str = "auto",
+    layout: "Layout | None" = None,
+    kind: Any = None,
+    levels: Any = None,
+) -> Panel:
     """Any input that `run` takes, checked."""
     choose("timing", timing, dict.fromkeys(("auto", "final", "average")))
     if isinstance(forecasts, Panel):
@@ -21,7 +29,7 @@ def load_panel(forecasts: Any, outcomes: Any = None, *, timing: str = "auto", la
     if isinstance(forecasts, np.ndarray | list | tuple):
         if timing == "average":
             raise InputError("Arrays carry no times, so they cannot be scored over time. Pass a frame or a file.")
-        return panel_from_arrays(forecasts, outcomes)
+        return panel_from_arrays(forecasts, outcomes, kind=kind, levels=levels)
     if is_ledger(forecasts, outcomes):
         from truthcast.contest.live.scoring import ledger_panel
 

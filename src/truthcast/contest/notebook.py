@@ -8,13 +8,15 @@ import polars as pl
 
 ROWS = 10
 _FORMATS = {"weight": ".2%", "mean_loss": ".4f", "coverage": ".0%"}
-_FORMATS |= dict.fromkeys(("skill", "skill_low", "skill_high"), "+.3f")
+_FORMATS |= dict.fromkeys(("score", "skill", "skill_low", "skill_high"), "+.3f")
 
 
 def result_html(summary: Mapping[str, Any], leaderboard: pl.DataFrame, notes: Sequence[str]) -> str:
     """The classes keep a name with dollar signs from being typeset as a formula."""
     counts = "Forecasters: {forecasters:,}. Questions: {questions:,} scored, {open:,} open, {annulled:,} annulled."
-    scores = " The consensus has mean loss {mean_loss:.4f} and regret {regret:.3f}." if summary["questions"] else ""
+    scores = (
+        " The consensus has mean loss {mean_loss:.4f} and regret {regret:.3f}." if summary["regret"] is not None else ""
+    )
     rows = [_row("th", (name.replace("_", " ") for name in leaderboard.columns))]
     rows += [_row("td", map(_cell, row, row.values())) for row in leaderboard.head(ROWS).to_dicts()]
     more = [f"The first {ROWS} are shown; .leaderboard has them all."] if len(leaderboard) > ROWS else []

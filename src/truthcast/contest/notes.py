@@ -15,7 +15,9 @@ def resolved_early(panel: Panel) -> int:
     """How many questions resolved whose scheduled close had not come by the last event on file."""
     if panel.scheduled is None or panel.last_event == -NEVER:
         return 0
-    return int(np.count_nonzero((panel.outcomes >= 0) & (panel.scheduled > panel.last_event) & (panel.scheduled < NEVER)))
+    return int(
+        np.count_nonzero((panel.outcomes >= 0) & (panel.scheduled > panel.last_event) & (panel.scheduled < NEVER))
+    )
 
 
 def on_panel(panel: Panel, asked: QuestionResults, drift: float) -> tuple[str, ...]:
@@ -78,5 +80,7 @@ def _too_wide(panel: Panel, questions: np.ndarray) -> np.ndarray:
     ends, codes = ends[ends < len(panel.forecasts)], shapes.codes[questions]
     spans = np.array([extreme.reduceat(panel.forecasts, ends)[::2] for extreme in (np.minimum, np.maximum)])
     ranges, logs = np.array([shapes.lows[codes], shapes.highs[codes]]), shapes.logs[codes] != 0
-    filled, whole = (np.diff(np.where(logs, np.log1p(np.maximum(pair, 0)), pair), axis=0)[0] for pair in (spans, ranges))
+    filled, whole = (
+        np.diff(np.where(logs, np.log1p(np.maximum(pair, 0)), pair), axis=0)[0] for pair in (spans, ranges)
+    )
     return questions[filled < LITTLE_OF_THE_RANGE * whole]  # type: ignore[no-any-return]

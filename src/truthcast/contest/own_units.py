@@ -3,7 +3,7 @@
 They are shown beside the bounded loss, and affect no score, weight or pay.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -64,6 +64,11 @@ def mean_of(values: Floats) -> float | None:
     """Of those that are not NaN."""
     known = values[~np.isnan(values)]
     return float(known.mean()) if len(known) else None
+
+
+def means_of(figures: NumberFigures) -> dict[str, Any]:
+    coverage = {f"{claim:g}": mean_of(figures.within[claim]) for claim in sorted(figures.within)}
+    return {"wis": mean_of(figures.wis), "absolute_error": mean_of(figures.absolute_error), "coverage": coverage}
 
 
 def usual_claims(asked: QuestionResults) -> list[float]:

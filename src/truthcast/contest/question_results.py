@@ -59,7 +59,9 @@ class QuestionResults:
         if all(type(kind) is YesNo for kind in kinds.distinct):
             outcome = outcome.cast(pl.Int64)
         elif not all(type(kind) is Number and kind.is_point for kind in kinds.distinct):
-            plain = [None if known is None else kind.plain_outcome(known) for kind, known in zip(kinds, outcome, strict=True)]
+            plain = [
+                None if known is None else kind.plain_outcome(known) for kind, known in zip(kinds, outcome, strict=True)
+            ]
             consensus, outcome = pl.Series(self.plain_consensus(), dtype=pl.Object), pl.Series(plain, dtype=pl.Object)
         columns = {"question": name_column(self.names), "consensus": consensus, "outcome": outcome}
         columns["loss"] = pl.Series(self.losses, nan_to_null=True)

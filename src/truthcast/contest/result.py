@@ -230,7 +230,9 @@ class Result:
         panel, asked = self.panel, self.asked
         if panel is None or not asked.kinds.has_numbers:
             return None
-        return own_units.number_figures(asked, panel.starts, panel.cells, panel.forecasts, own_units.usual_claims(asked))
+        return own_units.number_figures(
+            asked, panel.starts, panel.cells, panel.forecasts, own_units.usual_claims(asked)
+        )
 
     def _code_of(self, forecaster: Label) -> int:
         names = list(map(str, self.forecasters))

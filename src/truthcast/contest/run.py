@@ -1,26 +1,25 @@
 """The main job: from forecasts and outcomes to weights, a leaderboard and a consensus."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from truthcast.contest import notes
 from truthcast.contest.loading import load_panel
-from truthcast.contest.result import Asked, Result
-from truthcast.engine.mechanism import Settings
+from truthcast.contest.question_results import QuestionResults
+from truthcast.contest.result import Presentation, Result
 from truthcast.engine.replay import Replay
+from truthcast.engine.settings import Settings
 from truthcast.learners.base import Learner
 from truthcast.ledger.marker import is_ledger
-from truthcast.questions.panel import Panel
+from truthcast.questions.kinds import Kind
+from truthcast.questions.panel import Label, Panel
 from truthcast.scoring.rules import LossFunction, Rule
 
 if TYPE_CHECKING:
     from truthcast.io.layout import Layout
 
 PROGRESS_STOPS = 100
-LATE_RESOLUTIONS = (
-    "Many questions awaited resolution long after their scheduled close, so stakes were sized by when they resolved. "
-    "That is truthful only if those dates did not depend on the outcomes. Give expected_at to size them in advance."
-)
 
 
 def run(
@@ -34,19 +33,24 @@ def run(
     timing: str = "auto",
     drift: float = 0.0,
     seed: int = 0,
+    rank_by: str = "score",
+    by: str | Sequence[str] | None = None,
+    baseline: Label | None = None,
     metaculus: bool = False,
+    kind: str | Kind | None = None,
+    levels: Sequence[float] | None = None,
     layout: "Layout | None" = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> Result:
-    """Weigh the forecasters, and give each question a consensus from what had resolved before it closed.
+    """Score and weigh the forecasters, and give each question a consensus from what had resolved before it closed.
 
     A live tournament's ledger is scored by its own rules, except for the settings that you give.
 
     Args:
         forecasts: A path; a polars or pandas frame; a questions × forecasters array, with NaN for a skip and
-            a third axis for options; or a tuple of arrays (question codes, forecaster codes, probabilities).
+            a third axis for options or levels; or a tuple of arrays (question codes, forecaster codes, probabilities).
         outcomes: A path or frame, unless `forecasts` holds them. With arrays, one number for each question:
-            1 or 0, the option's position, or NaN while it is open.
+            1 or 0, the option's position, the number, or NaN while it is open.
         learner: How losses become weights: a name, by default "wsu", or your own `Learner`.
         rate: How fast weights move: a named schedule or a number. By default, the learner's choice.
         rule: "brier" (the default), "log", "spherical", or your own `loss(forecast, outcome)` with values in [0, 1].
@@ -55,6 +59,11 @@ def run(
             latter wherever the data and the learner allow.
         drift: How far outcomes move towards the published probability. Wagers settle on the corrected outcome.
         seed: For learners and pools that draw.
+        rank_by: The column of the leaderboard that sets the rank.
+        by: Columns to split the scores by in `to_dict()` and the report. See also `Result.by`.
+        baseline: A forecaster to compare everyone with, in the leaderboard's column `vs_baseline`.
+        kind: What the questions are, where the input does not say: "number", "ordered", or a `kind_of(...)`.
+        levels: For an array of quantiles, the level of each place on its third axis.
         metaculus: Add Metaculus's baseline and peer scores to the leaderboard.
         layout: Column names and other things that a file does not make plain.
         progress: Called with (done, total) as the work goes.
@@ -66,6 +75,7 @@ def run(
     >>> result.weights.round(3)
     array([0.564, 0.436])
     """
+    presentation = Presentation(rank_by, by, baseline, metaculus)
     chosen = {"learner": learner, "rate": rate, "rule": rule, "pool": pool, "drift": drift, "seed": seed}
     given: dict[str, Any] = {name: value for name, value in chosen.items() if value is not None}
     if is_ledger(forecasts, outcomes):
@@ -73,12 +83,12 @@ def run(
 
         if timing != "auto":
             given["timing"] = timing
-        return replace(run_ledger(forecasts, given, progress), metaculus=metaculus)
+        return replace(run_ledger(forecasts, given, progress), presentation=presentation)
     settings = Settings(**given)
     if timing == "auto" and not settings.learner_type.over_time:
         timing = "final"
-    result = run_panel(load_panel(forecasts, outcomes, timing=timing, layout=layout), settings, progress)
-    return replace(result, metaculus=metaculus)
+    panel = load_panel(forecasts, outcomes, timing=timing, layout=layout, kind=kind, levels=levels)
+    return replace(run_panel(panel, settings, progress), presentation=presentation)
 
 
 def run_panel(panel: Panel, settings: Settings, progress: Callable[[int, int], None] | None = None) -> Result:
@@ -89,16 +99,13 @@ def run_panel(panel: Panel, settings: Settings, progress: Callable[[int, int], N
     for done in replay.play(PROGRESS_STOPS if progress else 1):
         if progress:
             progress(done, replay.schedule.instants)
-    table = replay.table
-    asked = Asked(
-        panel.questions,
-        panel.widths,
-        panel.options,
-        panel.outcomes,
-        table.consensus,
-        table.losses,
+    table, state = replay.table, replay.state
+    asked = QuestionResults(
+        panel.questions, panel.kinds, panel.outcomes, panel.observed, table.consensus, table.losses, table.ranges,
         panel.titles,
-    )
-    totals, notes = replay.mechanism.records.totals, panel.notes + settings.caveats()
-    notes += replay.mechanism.learner.caveats() + (LATE_RESOLUTIONS,) * replay.schedule.by_resolution
-    return Result(panel.forecasters, replay.weights(), totals, asked, settings, over_time, notes, panel)
+    )  # fmt: skip
+    said = panel.notes + settings.caveats() + state.learner.caveats() + notes.on_panel(panel, asked, settings.drift)
+    return Result(
+        panel.forecasters, replay.weights(), state.records, asked, settings, over_time, said, panel,
+        notes.resolved_early(panel),
+    )  # fmt: skip

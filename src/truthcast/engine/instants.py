@@ -6,7 +6,7 @@ from truthcast.engine import steps
 from truthcast.engine.records import Journal
 from truthcast.engine.schedule import Schedule
 from truthcast.engine.state import EngineState
-from truthcast.engine.table import QuestionTable
+from truthcast.engine.table import QuestionTable, question_at
 from truthcast.questions.panel import ANNULLED, History
 from truthcast.questions.question import Who
 from truthcast.scoring.over_time import timeline_of
@@ -33,14 +33,14 @@ def _play(
         previewing = instant == last
         closes = previews if previewing else closing.questions[closing.starts[instant] : closing.starts[instant + 1]]
         for number in closes:
-            steps.close(state, table.question_at(number), 1 if previewing else len(closes), work)
+            steps.close(state, question_at(table, number), 1 if previewing else len(closes), work)
         if previewing:
             break
         for number in closes:
             if schedule.waits[number]:
-                steps.hold(state, table.question_at(number), 1.0)
+                steps.hold(state, question_at(table, number), 1.0)
         for number in resolving.questions[resolving.starts[instant] : resolving.starts[instant + 1]]:
-            question = table.question_at(number)
+            question = question_at(table, number)
             if schedule.waits[number]:
                 steps.hold(state, question, -1.0)
             if table.outcomes[number] != ANNULLED:

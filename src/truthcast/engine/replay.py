@@ -60,6 +60,11 @@ class Replay:
             play_in_passes(play, self.state, self.panel, steps, len(self.journal.losses) > 0)
             yield last
 
+    def advance(self, first: int, last: int) -> None:
+        """Play only the instants `first:last`, for a caller who wants to look at the state between them."""
+        steps = steps_in(self.panel) * (last - first) // max(self.schedule.instants, 1)
+        self._play(first, last, self._open[:0], steps, self.state)
+
     def _play(self, first: int, last: int, previews: Ints, steps: int, state: EngineState) -> None:
         play = state.runner(PLAY, steps, (type(self.table.who), self.panel.history is None))
         contest = state, self.table, self.panel.history, self.schedule, self.journal, self._work

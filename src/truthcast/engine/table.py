@@ -1,12 +1,12 @@
 """A panel as the engine reads it, with room for what the engine writes."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from truthcast._runtime.arrays import Floats, Ints
-from truthcast._runtime.compiled import kernel
+from truthcast._runtime.compiled import inlined_kernel, kernel
 from truthcast.engine.state import EngineState
 from truthcast.questions.losses import Shapes
 from truthcast.questions.panel import NO_CODE, Panel, offsets
@@ -24,7 +24,7 @@ class QuestionTable(NamedTuple):
     standing: Ints
     shapes: Shapes
     outcomes: Ints
-    observed: Floats
+    happened: Floats
     importance: Floats
     series: Ints
     published: Floats
@@ -43,31 +43,36 @@ class QuestionTable(NamedTuple):
     ranges: np.ndarray
     """Each of these two has a record for every question, or a single unused one."""
 
-    @kernel
-    def question_at(self, number: int) -> Question:
-        first, last = self.starts[number], self.starts[number + 1]
-        column, shape = self.columns[number], self.shapes.shape_of(number)
-        width, feature = shape.width, 0 if self.takes_turns else column * self.features_per_column
-        observed = self.observed[number] if len(self.observed) else math.nan
-        return Question(
-            self.who.part(first, last),
-            last - first,
-            self.standing[number] if len(self.standing) else last - first,
-            self.forecasts[self.cells[number] : self.cells[number + 1]],
-            self.times[first:last],
-            width,
-            shape,
-            self.importance[number] if len(self.importance) else 1.0,
-            self.series[number] if len(self.series) else NO_CODE,
-            observed if observed == observed else float(self.outcomes[number]),
-            self.published[number] if len(self.published) else math.nan,
-            self.stakes[: last - first],
-            self.consensus[column : column + width],
-            self.features[feature : feature + width * self.features_per_column],
-            self.labels[column : column + width],
-            self.drawn[min(number, len(self.drawn) - 1)],
-            self.ranges[min(number, len(self.ranges) - 1)],
-        )
+
+@inlined_kernel
+def question_at(table: QuestionTable, number: int) -> Question:
+    first, last = table.starts[number], table.starts[number + 1]
+    column, shape = table.columns[number], table.shapes.shape_of(number)
+    width, feature = shape.width, (1 - table.takes_turns) * column * table.features_per_column
+    return Question(
+        table.who.part(first, last),
+        last - first,
+        _given(table.standing, number, last - first),
+        table.forecasts[table.cells[number] : table.cells[number + 1]],
+        table.times[first:last],
+        width,
+        shape,
+        _given(table.importance, number, 1.0),
+        _given(table.series, number, NO_CODE),
+        _given(table.happened, number, float(table.outcomes[number])),
+        _given(table.published, number, math.nan),
+        table.stakes[: last - first],
+        table.consensus[column : column + width],
+        table.features[feature : feature + width * table.features_per_column],
+        table.labels[column : column + width],
+        table.drawn[min(number, len(table.drawn) - 1)],
+        table.ranges[min(number, len(table.ranges) - 1)],
+    )
+
+
+@kernel
+def _given(column: Any, number: int, default: Any) -> Any:
+    return column[number] if len(column) else default
 
 
 def table_of(panel: Panel, state: EngineState, takes_turns: bool) -> QuestionTable:
@@ -84,7 +89,7 @@ def table_of(panel: Panel, state: EngineState, takes_turns: bool) -> QuestionTab
         standing=no_ints if history is None else history.standing,
         shapes=kinds.shapes,
         outcomes=panel.outcomes,
-        observed=no_floats if panel.observed is None else panel.happened,
+        happened=no_floats if panel.observed is None else panel.happened,
         importance=no_floats if panel.importance is None else panel.importance,
         series=no_ints if panel.series is None else panel.series,
         published=no_floats if panel.published is None else panel.published,

@@ -30,9 +30,7 @@ class Wager(Balances):
     """The reduction applied to the weighted-score wager."""
 
     name = "wager"
-    description = (
-        "Weights are the payouts of a wager in which everyone stakes their whole weight, or a set share of it."
-    )
+    description = "Weights are the payouts of a wager in which everyone stakes their weight, or a set share of it."
     guarantee = Guarantee(WAGER_PROMISE, (TAKING_TURNS,), truthful=True)
     default_rate = "auto"
     over_time = True

@@ -7,6 +7,9 @@ from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import Stateless, kernel
 from truthcast.questions.question import Question
 
+FROM_CROWD = 2
+SOURCES = {FROM_CROWD: "the crowd's forecasts"}
+
 
 class Ranges(Stateless):
     @classmethod
@@ -21,6 +24,7 @@ class Ranges(Stateless):
         """Fill in `question.range`, from the standing forecasts alone. Changes no state."""
         low, high = question.shape.low, question.shape.high
         if math.isnan(low):
+            question.range["source"] = FROM_CROWD
             low = high = question.forecasts[0] if question.standing else 0.0
             for cell in range(question.standing * question.width):
                 low, high = min(low, question.forecasts[cell]), max(high, question.forecasts[cell])

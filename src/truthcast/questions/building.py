@@ -136,9 +136,11 @@ def _present(forecasters: Sequence[Label], who: Codes) -> tuple[Sequence[Label],
 def _coded(names: Names | None) -> Ints | None:
     if names is None:
         return None
-    code_of: dict[Hashable, int] = {}
-    codes = [NO_CODE if name is None else code_of.setdefault(name, len(code_of)) for name in names]
-    return np.array(codes, np.int64) if code_of else None
+    distinct = [name for name in dict.fromkeys(names) if name is not None]
+    if len(distinct) == 1 and None not in names:
+        return np.zeros(len(names), np.int64)
+    code_of = {None: NO_CODE} | {name: code for code, name in enumerate(distinct)}
+    return np.fromiter(map(code_of.__getitem__, names), np.int64, len(names)) if distinct else None
 
 
 def members_of(codes: Ints | None) -> list[Ints]:

@@ -125,9 +125,7 @@ class Panel:
 
     @cached_property
     def happened(self) -> Floats:
-        """Each outcome as `losses_of` takes it, whatever the kind; NaN where there is none."""
-        known = self.outcomes if self.observed is None else np.where(self.kinds.numeric, self.observed, self.outcomes)
-        return np.where(self.outcomes >= 0, known, np.nan)
+        return happened_of(self.kinds, self.outcomes, self.observed)
 
     def counted_weights(self) -> Floats:
         """`nominal` for the questions that have resolved, and otherwise 0.
@@ -144,6 +142,12 @@ class Panel:
         if self.who is None:
             return np.tile(np.arange(len(self.forecasters), dtype=np.uint32), len(self.questions))
         return self.who
+
+
+def happened_of(kinds: Kinds, outcomes: Ints, observed: Floats | None) -> Floats:
+    """Each outcome as `losses_of` takes it, whatever the kind; NaN where there is none."""
+    known = outcomes if observed is None else np.where(kinds.numeric, observed, outcomes)
+    return np.where(outcomes >= 0, known, np.nan)
 
 
 def offsets(sizes: Ints) -> Ints:

@@ -14,7 +14,7 @@ from truthcast.questions.losses import Shape
 LABELS = 128
 DRAWN = record_type("uniform", "seat", "weight", "chance")
 """Where one forecaster is followed: the random number in [0, 1), whom it picked, and their weight and chance then."""
-RANGE = record_type("low", "high", "centre", "spread", "source")
+RANGE = record_type("low", "high", "centre", "spread", "usual_miss", "source")
 """For a number: the range on which it is scored, whether declared or not, and what `pools.ranges` based it on."""
 
 

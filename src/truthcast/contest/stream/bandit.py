@@ -2,14 +2,20 @@
 
 from collections.abc import Sequence
 from os import PathLike
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
-from truthcast.contest.stream.questions import Forecast, Live, checked_name
+from truthcast.contest.stream.questions import UnsettledQuestion, checked_name, in_seat_order
 from truthcast.contest.stream.tournament import Tournament
 from truthcast.engine import defaults
 from truthcast.errors import InputError
 from truthcast.learners.base import Learner
+from truthcast.questions.panel import Label
 from truthcast.scoring.rules import LossFunction, Rule
+
+if TYPE_CHECKING:
+    import polars as pl
+
+NO_SCORES = "A bandit hears one forecaster on each question, which is too little to score, so it ranks by weight."
 
 
 class Bandit:
@@ -27,7 +33,7 @@ class Bandit:
     {'ann': 0.58, 'bob': 0.42}
     """
 
-    _asking: Live | None
+    _asking: UnsettledQuestion | None
     """The question that has been drawn for, and has no forecast yet."""
 
     def __init__(
@@ -38,56 +44,63 @@ class Bandit:
         rule: str | Rule | LossFunction = defaults.RULE,
         seed: int = 0,
         horizon: tuple[int, int] | None = None,
-        overlap: int = 1,
     ) -> None:
-        stream = Tournament(learner=learner, rate=rate, rule=rule, seed=seed, horizon=horizon, overlap=overlap)
-        self._adopt(stream)
+        contest = Tournament(learner=learner, rate=rate, rule=rule, seed=seed, horizon=horizon)
+        self._adopt(contest)
 
-    def draw(self, question: str, forecasters: Sequence[str], *, options: Sequence[str] | None = None) -> str:
+    def draw(self, question: Label, forecasters: Sequence[Label], *, options: Sequence[str] | None = None) -> Label:
         """Declare a question, and name the one to ask among the forecasters who could answer it."""
         self._refuse_while_asking()
         if isinstance(forecasters, str) or not len(forecasters):
             raise InputError(f"The forecasters for {question!r} are {forecasters!r}. Give a list of one or more names.")
         names = [checked_name(name, "forecaster") for name in forecasters]
-        self._stream.ask(question, options=options)
-        live = self._asking = self._stream._live[question]
+        self._contest.ask(question, options=options)
+        stream = self._contest._stream
+        asked = self._asking = stream.unsettled[question]
         # A stream seats only those with a forecast. No draw reads these blanks, and `forecast` replaces them.
-        self._stream.forecasts(question, dict.fromkeys(names, [1 / live.width] * live.width if options else 0.5))
-        return self._stream._book.followed(live)
+        width = asked.kind.width
+        self._contest.forecasts(question, dict.fromkeys(names, [1 / width] * width if options else 0.5))
+        _, seat, _, _ = stream.engine.preview([asked])[asked].drawn
+        return in_seat_order(asked.standing)[int(seat)]
 
-    def forecast(self, question: str, probability: Forecast) -> None:
+    def forecast(self, question: Label, probability: Any) -> None:
         """Give the forecast of the one who was drawn: the chance of YES, or {option: chance}."""
-        live = self._waiting(question)
-        checked = live.checked_one("The drawn forecaster", probability)
-        self._stream.forecasts(question, dict.fromkeys(live.standing, checked))  # only one of them is read
-        self._stream.close(question)
+        asked = self._waiting(question)
+        checked = asked.checked_one("The drawn forecaster", probability)
+        self._contest.forecasts(question, dict.fromkeys(asked.standing, checked))  # only one of them is read
+        self._contest.close(question)
         self._asking = None
 
-    def decline(self, question: str) -> None:
+    def decline(self, question: Label) -> None:
         """The one who was drawn gave no forecast. They are charged the worst loss now, and the question is over."""
-        live = self._waiting(question)
-        self._stream.close(question)
-        self._stream._book.forfeit(live)
+        asked = self._waiting(question)
+        self._contest.close(question)
+        self._contest._stream.engine.forfeit(asked)
         self.annul(question)
 
-    def resolve(self, question: str, outcome: object) -> None:
+    def resolve(self, question: Label, outcome: object) -> None:
         self._refuse_while_asking()
-        self._stream.resolve(question, outcome)
+        self._contest.resolve(question, outcome)
 
-    def annul(self, question: str) -> None:
-        """Void a question and refund its stakes. For silence use `decline`, or never answering would pay."""
+    def annul(self, question: Label) -> None:
+        """Void a question. For silence use `decline`, or never answering would pay."""
         if self._asking is None or self._asking.name != question:
             self._refuse_while_asking()
-        self._stream.annul(question)
+        self._contest.annul(question)
         self._asking = None
 
     @property
-    def weights(self) -> dict[str, float]:
+    def weights(self) -> dict[Label, float]:
         """Each forecaster's chance of being asked next, if all could answer."""
-        return self._stream.weights
+        return self._contest.weights
+
+    @property
+    def leaderboard(self) -> "pl.DataFrame":
+        """Ranked by weight, since a bandit hears too little to score anyone."""
+        return self._contest.leaderboard.select("rank", "forecaster", "weight")
 
     def save(self, path: str | PathLike[str]) -> None:
-        self._stream.save(path)
+        self._contest.save(path)
 
     @classmethod
     def load(
@@ -98,13 +111,14 @@ class Bandit:
         bandit._adopt(Tournament.load(path, learner=learner, rule=rule))
         return bandit
 
-    def _adopt(self, stream: Tournament) -> None:
-        if not (learner := stream.settings.learner_type).bandit:
+    def _adopt(self, contest: Tournament) -> None:
+        if not (learner := contest.settings.learner_type).bandit:
             raise InputError(f"{learner.name} needs everyone's forecast. Use lb-prod, wsu-ux or exp3, or a Tournament.")
-        self._stream = stream
-        self._asking = next((live for live in stream._live.values() if not live.closed), None)
+        self._contest = contest
+        self._asking = next((asked for asked in contest._stream.unsettled.values() if asked.is_open), None)
+        contest._stream.why_no_scores = NO_SCORES
 
-    def _waiting(self, question: str) -> Live:
+    def _waiting(self, question: Label) -> UnsettledQuestion:
         if self._asking is None or self._asking.name != question:
             raise InputError(f"{question!r} is not waiting for a forecast. Give one forecast after each draw.")
         return self._asking

@@ -18,7 +18,7 @@ from truthcast.engine.replay import steps_in, workspace_for
 from truthcast.engine.schedule import Instants, Schedule, by_name
 from truthcast.engine.settings import Settings
 from truthcast.engine.state import EngineState
-from truthcast.engine.table import QuestionTable, table_of
+from truthcast.engine.table import QuestionTable, question_at, table_of
 from truthcast.questions.building import Answers, Questions, build_panel
 from truthcast.questions.kinds import Kinds
 from truthcast.questions.losses import NUMBERS
@@ -27,6 +27,8 @@ from truthcast.questions.question import ForecasterSubset
 from truthcast.questions.revisions import Revisions
 
 FEWEST_PLACES = 8
+USES_BEFORE_BINDING = 50
+"""Binding a stage to the compiled loop costs about what it saves in this many calls."""
 NO_JOURNAL = Journal.blank(0)
 
 
@@ -53,6 +55,7 @@ class _Stage:
     seatings: list[Ints]
     """For each question, the position in order of arrival of the forecaster in each seat."""
     steps: int
+    uses: int = 0
     state: EngineState | None = None
     play: Callable[[], None] | None = None
     """The compiled loop with `state` and `arguments` bound to it."""
@@ -65,6 +68,7 @@ class StreamEngine:
         self.codes: dict[Label, int] = {}
         self.listed: set[Label] = set()
         """Those with a forecast that counted on a question that has closed."""
+        self.series_room = 0
         self.closes = 0
         """How many answered questions have closed, which says which random draw comes next."""
         self._stages: dict[Role, _Stage] = {}
@@ -83,8 +87,10 @@ class StreamEngine:
 
     def make_room_for(self, question: UnsettledQuestion) -> None:
         if question.kind.form == NUMBERS:
-            self.state = self.state.with_series(1 << (question.series + 1).bit_length())
-            self._stages.clear()
+            room = 1 << (question.series + 1).bit_length()
+            if room > self.series_room:
+                self.state, self.series_room = self.state.with_series(room), room
+                self._stages.clear()
 
     def codes_of(self, forecasters: Sequence[Label]) -> Codes:
         return np.fromiter(map(self.codes.__getitem__, forecasters), np.uint32, len(forecasters))
@@ -107,7 +113,7 @@ class StreamEngine:
         cast = [(question, Role(False, True))]
         stage = self._stage(cast)
         self._fill(stage, cast)
-        view, learner = stage.table.question_at(0), self.state.learner
+        view, learner = question_at(stage.table, 0), self.state.learner
         learner.stakes_of(view.who, view.stakes)
         steps.settle(self.state, view, np.ones(view.seats))
         learner.after_settlement(len(self.listed))
@@ -119,7 +125,9 @@ class StreamEngine:
             stage = self._stage(cast)
             self._fill(stage, cast)
             self._run(stage)
-            scored = {question: self._read(stage.table, number, *cast[number]) for number, (question, _) in enumerate(cast)}
+            scored = {
+                question: self._read(stage.table, number, *cast[number]) for number, (question, _) in enumerate(cast)
+            }
         for question, _ in everyone if len(cast) < len(everyone) else ():
             scored.setdefault(question, Scored([math.nan] * question.kind.width))
         return scored
@@ -146,7 +154,7 @@ class StreamEngine:
         table = table._replace(
             who=ForecasterSubset(self.codes_of(panel.forecasters)[panel.codes()]),
             times=np.zeros(panel.starts[-1], np.int64) if timed else table.times,
-            observed=np.zeros(count), importance=np.zeros(count), published=np.zeros(count),
+            happened=np.zeros(count), importance=np.zeros(count), published=np.zeros(count),
             series=np.zeros(count, np.int64),
         )  # fmt: skip
         instant = (Instants(np.array([0, len(numbers)]), numbers) for numbers in (closes, settles))
@@ -159,7 +167,8 @@ class StreamEngine:
         for number, (question, role) in enumerate(cast):
             if stage.seatings:
                 _seat(table, number, question, stage.seatings[number])
-            table.outcomes[number], table.observed[number] = question.outcome, question.observed
+            table.outcomes[number] = question.outcome
+            table.happened[number] = question.observed if question.kind.form == NUMBERS else question.outcome
             table.importance[number], table.published[number] = question.importance, question.published
             table.series[number], table.losses[number] = question.series, math.nan
             if question.at_close is not None:
@@ -173,11 +182,13 @@ class StreamEngine:
         if stage.play is None or stage.state is not state:
             play = state.runner(PLAY, stage.steps, (ForecasterSubset, stage.panel.history is None))
             if play is PLAY.interpreted:
-                return play(*map(viewed, (state, *stage.arguments))) if state.compiles else play(state, *stage.arguments)
-            if stage.state is not state:  # binding costs more than one call does
-                stage.state, stage.play = state, None
+                return (
+                    play(*map(viewed, (state, *stage.arguments))) if state.compiles else play(state, *stage.arguments)
+                )
+            stage.uses += 1
+            if stage.uses < USES_BEFORE_BINDING or play is not PLAY.compiled():
                 return play(state, *stage.arguments)
-            stage.play = PLAY.bound(play, state, *stage.arguments)
+            stage.state, stage.play = state, PLAY.bound(state, *stage.arguments)
         return stage.play()
 
     def _read(self, table: QuestionTable, number: int, question: UnsettledQuestion, role: Role) -> Scored:

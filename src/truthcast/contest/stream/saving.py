@@ -56,6 +56,7 @@ def save(stream: StreamState, path: str | PathLike[str]) -> None:
         "forecasters": list(engine.codes),
         "listed": [name for name in engine.codes if name in engine.listed],
         "closes": engine.closes,
+        "series_room": engine.series_room,
         "related": asdict(stream.related),
         "questions": [_written(name, question) for name, question in stream.questions.items()],
         "closing": [question.name for question in stream.closing],
@@ -125,8 +126,6 @@ def _restore(stream: StreamState, document: dict[str, Any], arrays: dict[str, An
         if "scored" in saved:
             name = saved.pop("name")
             stream.questions[name] = SettledQuestion(**saved | {"scored": Scored(*saved["scored"])})
-            if saved["kind"].form != stream.questions[name].kind.form:
-                raise ValueError(name)
         else:
             question = UnsettledQuestion(**saved | {"standing": dict(saved["standing"]), "times": dict(saved["times"])})
             question.at_close = saved["at_close"] and Scored(*saved["at_close"])
@@ -136,6 +135,7 @@ def _restore(stream: StreamState, document: dict[str, Any], arrays: dict[str, An
         dict.fromkeys(stream.unsettled[name] for name in document[gathered]) for gathered in ("closing", "settling")
     )
     engine, parts = stream.engine, arrays | document["state"]
-    state = engine.state.with_series(0) if any(name.startswith("numbers.pool") for name in parts) else engine.state
+    engine.series_room = document["series_room"]
+    state = engine.state.with_series(engine.series_room) if engine.series_room else engine.state
     engine.state = state._replace(**{field: restored(getattr(state, field), field, parts) for field in LEARNED})
     engine.listed = set(document["listed"])

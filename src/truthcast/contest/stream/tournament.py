@@ -21,7 +21,7 @@ from truthcast.engine import defaults
 from truthcast.engine.settings import Settings
 from truthcast.errors import InputError, choose
 from truthcast.learners.base import Horizon, Learner
-from truthcast.questions.kinds import Kind, YesNo, kind_of
+from truthcast.questions.kinds import Kind, YesNo, kind_of, kind_shown_by
 from truthcast.questions.kinds.base import labelled
 from truthcast.questions.losses import NUMBERS
 from truthcast.questions.panel import ANNULLED, UNRESOLVED, Label
@@ -122,7 +122,9 @@ class Tournament:
         over_time = self._timing_with(name, None not in (opened_at, scheduled_close_at))
         window = checked_window(name, over_time, opened_at, scheduled_close_at, expected_at)
         if not isinstance(kind, Kind):
-            kind = kind_of(options=options, ordered=ordered, levels=levels, low=low, high=high, log=log, date=date, name=kind)
+            kind = kind_of(
+                options=options, ordered=ordered, levels=levels, low=low, high=high, log=log, date=date, name=kind
+            )
         group, series, decision = (None if label is None else str(label) for label in (group, series, decision))
         asked = UnsettledQuestion(name, kind, title, float(weight), *window, group=group, decision=decision)
         stream.related.add(asked)
@@ -278,7 +280,7 @@ class Tournament:
         name = checked_name(question, "question")
         if self._stream.over_time:
             checked_window(name, True, None, None, None)
-        return UnsettledQuestion(name, YES_NO if type(forecast) is float else standings.kind_shown_by(forecast))
+        return UnsettledQuestion(name, YES_NO if type(forecast) is float else kind_shown_by(forecast))
 
     def _take(self, question: UnsettledQuestion, forecasts: Mapping[Label, Any], time: Moment | None) -> None:
         stream = self._stream

@@ -52,13 +52,13 @@ def _unsettled(saved: dict[str, Any], stream: StreamState) -> UnsettledQuestion:
     )  # fmt: skip
     question.times = {name: time for name, time, _ in question.revisions if name in question.standing}
     if saved["closed"]:
-        _, _, width, _, uniform, stakes, consensus, (seat, noted_rate), features, _ = saved["closed"]
+        _, _, _, _, uniform, stakes, consensus, (seat, noted_rate), features, _ = saved["closed"]
         state, drawn = stream.engine.state, ()
         if state.pool.draws and stakes:
             # Stakes were in proportion to the chances of being drawn. Only wsu-ux reads the weight: it noted γ / weight.
             weight = state.learner.totals["rate"] / noted_rate if state.learner.bandit and noted_rate else 1.0  # type: ignore[attr-defined]
             drawn = (uniform, seat, float(weight), stakes[int(seat)] / (sum(stakes) or 1.0))  # type: ignore[assignment]
-        features = features_from_version_1(state.pool, features, width, list(question.standing.values()))
+        features = features_from_version_1(state.pool, features, consensus)
         question.is_open, question.closed = False, saved["ended"]
         question.at_close = Scored(consensus, drawn=drawn, features=features)
     return question

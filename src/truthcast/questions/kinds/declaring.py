@@ -4,12 +4,15 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
-from truthcast.errors import InputError
-from truthcast.questions.kinds.base import Kind
+import numpy as np
+
+from truthcast.errors import InputError, choose
+from truthcast.questions.kinds.base import Kind, labelled
 from truthcast.questions.kinds.chances import Choice, Ordered, YesNo
 from truthcast.questions.kinds.numbers import POINT, Date, Number
 
 MOST_LEVELS = 1000
+KINDS: dict[str, type[Kind]] = {kind.name: kind for kind in (YesNo, Choice, Ordered, Number, Date)}
 
 
 def kind_of(
@@ -21,12 +24,24 @@ def kind_of(
     high: Any = None,
     log: bool = False,
     date: bool = False,
+    name: str | None = None,
 ) -> Kind:
     """With nothing declared it is yes/no. A range without `levels` asks for one best guess.
+
+    `name` may say which kind it is: "yes/no", "choice", "ordered", "number" or "date".
 
     >>> kind_of(levels=[0.1, 0.5, 0.9], low=0, high=100)
     Number(levels=(0.1, 0.5, 0.9), low=0.0, high=100.0, log=False)
     """
+    named = None if name is None else choose("kind of question", name, KINDS)
+    if named is not None:
+        given = kind_of(
+            options=options, ordered=ordered or named is Ordered, levels=POINT if named is Number and levels is None else levels,
+            low=low, high=high, log=log, date=date or named is Date,
+        )  # fmt: skip
+        if not isinstance(given, named):
+            raise InputError(f"The kind is given as {name}, but the other settings describe a {given.name} question.")
+        return given
     is_number = date or log or any(given is not None for given in (levels, low, high))
     if options is not None or ordered:
         if is_number:
@@ -38,6 +53,22 @@ def kind_of(
         raise InputError("A date cannot have a log axis. Leave that out.")
     kind = Date if date else Number
     return kind(POINT if levels is None else _levels(levels), *_range(kind, low, high, log), bool(log))
+
+
+def kind_shown_by(forecast: Any) -> Kind:
+    """The kind of a question that was never declared, from the form of its first forecast.
+
+    >>> [kind_shown_by(each).name for each in (0.7, {False: 0.2, True: 0.8}, [0.1, 0.2, 0.7], {0.1: 5, 0.9: 8})]
+    ['yes/no', 'yes/no', 'choice', 'number']
+    """
+    if not isinstance(keyed := labelled(forecast), dict):
+        width = len(forecast) if isinstance(forecast, list | tuple | np.ndarray) and np.iterable(forecast) else 1
+        return kind_of(options=range(width)) if width > 2 else YesNo()
+    if keyed and keyed.keys() <= {False, True}:
+        return YesNo()
+    if keyed and all(isinstance(key, float) and 0 < key < 1 for key in keyed):
+        return kind_of(levels=sorted(keyed))
+    return kind_of(options=list(keyed))
 
 
 def _options(options: Iterable[str | int] | None) -> tuple[str, ...]:

@@ -37,6 +37,9 @@ class Kinds:
     def __iter__(self) -> Iterator[Kind]:
         return map(self.distinct.__getitem__, self.codes.tolist())
 
+    def names(self) -> list[str]:
+        return [kind.name for kind in self]
+
     @cached_property
     def widths(self) -> Ints:
         return self.shapes.widths[self.codes]

@@ -46,6 +46,10 @@ class Number(Kind):
     def width(self) -> int:
         return len(self.levels)
 
+    @property
+    def is_point(self) -> bool:
+        return self.levels == POINT
+
     @classmethod
     def read_value(cls, given: Any, label: str) -> float:
         try:
@@ -89,7 +93,7 @@ class Number(Kind):
         return self.read_value(given, label)
 
     def plain_forecast(self, values: Sequence[float]) -> Any:
-        if self.levels == POINT:
+        if self.is_point:
             return self.plain_value(values[0])
         return {level_key(level): self.plain_value(value) for level, value in zip(self.levels, values, strict=True)}
 
@@ -106,7 +110,7 @@ class Number(Kind):
         intervals = self.intervals()
         if not intervals:
             named = (f"{text} at {level:.4g}" for level, text in shown.items())
-            return shown[0.5] if self.levels == POINT else ", ".join(named)
+            return shown[0.5] if self.is_point else ", ".join(named)
         claimed = min(intervals, key=lambda coverage: abs(coverage - 0.8))
         low, high = (self.show_value(values[place]) for place in intervals[claimed])
         interval = f"{100 * claimed:.4g}%: {low} to {high}"

@@ -45,9 +45,7 @@ def read_date_was_wrong(call: Call, question: LedgerQuestion, boxes: Boxes, name
         return False
     answer = boxes.text(name)
     if answer not in ("known", "wrong") and earliness(call, question):
-        boxes.refuse(
-            name, "It is not due to close yet. Say whether the outcome is known early or the date was wrong."
-        )
+        boxes.refuse(name, "It is not due to close yet. Say whether the outcome is known early or the date was wrong.")
     return answer == "wrong"
 
 

@@ -124,9 +124,7 @@ def _filled_boxes(visit: Visit, sheet: PastedSheet) -> dict[str, str]:
             problems.append(f"{place.capitalize()}, “{names[-1][:80] if names else ''}”: {error}")
     if problems or not filled:
         more = [f"{counted(len(problems) - SHOWN, 'more row')} cannot be used."] if len(problems) > SHOWN else []
-        raise RefusedBoxes(
-            {"sheet": "\n".join(problems[:SHOWN] + more) or "It holds no new outcome."}
-        )
+        raise RefusedBoxes({"sheet": "\n".join(problems[:SHOWN] + more) or "It holds no new outcome."})
     return filled
 
 

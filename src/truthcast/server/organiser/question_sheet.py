@@ -54,9 +54,7 @@ class DraftedSheet(NamedTuple):
 def draft_questions(sheet: PastedSheet, form: Mapping[str, str], now: int) -> DraftedSheet:
     """`form` gives the time zone, the order of day and month, and the close of rows that have none."""
     if "title" not in sheet.headings or not sheet.rows:
-        raise RefusedBoxes(
-            {"sheet": "Start with a row of headings, among them “Question”, and then the questions."}
-        )
+        raise RefusedBoxes({"sheet": "Start with a row of headings, among them “Question”, and then the questions."})
     order = form.get("date_order") if form.get("date_order") in ("dmy", "mdy") else None
     times = read_times([row.get(column, "") for row in sheet.rows for column in _TIME_COLUMNS], order)
     rows = []
