@@ -76,7 +76,12 @@ def run(
     if out:
         from truthcast.report.publishing import Report
 
-        note(f"Wrote {Report(result, title).write(out)}, with the tables beside it.")
+        report = Report(result, title)
+        page, submission = report.write(out), report.submission
+        for text in submission.notes:
+            note(text)
+        for_the_hub = f" The consensus is a submission to the hub in {out / 'model-output'}." * bool(submission.files)
+        note(f"Wrote {page}, with the tables beside it.{for_the_hub}")
     if json:
         print_json(result.to_dict() | ({} if explained is None else {"explain": explained.to_dicts()}))
     elif explain is not None and explained is not None:

@@ -8,9 +8,8 @@ import numpy as np
 import polars as pl
 
 from truthcast._runtime.arrays import Floats, Ints
-from truthcast.contest.leaderboard import name_column
+from truthcast.contest.columns import name_column
 from truthcast.contest.result import Result
-from truthcast.engine.records import ANSWERED, SKILL
 from truthcast.engine.schedule import schedule_of
 from truthcast.questions.panel import Panel, offsets
 from truthcast.report.calibration import Calibration
@@ -43,7 +42,7 @@ class Findings:
     def order(self) -> Ints:
         """The scored questions, in order of resolution. A stream's are in the order that it lists them."""
         panel, losses = self.result.panel, self.result.asked.losses
-        order = np.arange(len(losses)) if panel is None else schedule_of(panel).resolving.subjects
+        order = np.arange(len(losses)) if panel is None else schedule_of(panel).resolving.questions
         return order[~np.isnan(losses[order])]
 
     @cached_property
@@ -60,8 +59,8 @@ class Findings:
     @cached_property
     def best(self) -> int:
         """The position of the forecaster with the most skill in total: with no skips, the lowest total loss."""
-        totals = self.result.totals
-        return int(np.lexsort((totals[ANSWERED], totals[SKILL], totals[ANSWERED] > 0))[-1])
+        totals = self.result.records
+        return int(np.lexsort((totals.answered, totals.scores, totals.answered > 0))[-1])
 
     @cached_property
     def rivals(self) -> dict[str, Floats]:
@@ -82,13 +81,13 @@ class Findings:
     def options(self) -> pl.DataFrame:
         """A row for each option, and one for a yes/no question: its probability and whether it `happened`."""
         asked = self.result.asked
-        starts, numbers = offsets(asked.widths), np.repeat(np.arange(len(asked.widths)), asked.widths)
+        starts, numbers = offsets(asked.kinds.widths), np.repeat(np.arange(len(asked.kinds.widths)), asked.kinds.widths)
         labels = pl.repeat("yes", len(numbers), eager=True)
-        if asked.options:
-            every = (asked.options.get(number, ("yes",)) for number in range(len(asked.widths)))
+        if asked.kinds.options:
+            every = (asked.kinds.options.get(number, ("yes",)) for number in range(len(asked.kinds.widths)))
             labels = pl.Series([label for options in every for label in options], dtype=pl.String)
         outcomes, places = asked.outcomes[numbers], np.arange(len(numbers)) - starts[numbers]
-        happened = np.where(asked.widths[numbers] == 1, outcomes, outcomes == places)
+        happened = np.where(asked.kinds.widths[numbers] == 1, outcomes, outcomes == places)
         columns = {"question": name_column(asked.names).gather(numbers), "option": labels}
         columns["probability"] = pl.Series(asked.consensus, nan_to_null=True)
         columns["happened"] = pl.Series(np.where(outcomes >= 0, happened, np.nan), nan_to_null=True).cast(pl.Int8)
@@ -102,10 +101,10 @@ class Findings:
     def questions(self) -> pl.DataFrame:
         """A row for each question. `consensus` is the chance of `option`: "yes", or the likeliest of several."""
         result, asked = self.result, self.result.asked
-        starts, count = offsets(asked.widths)[:-1], len(asked.widths)
-        likeliest = np.lexsort((-asked.consensus, np.repeat(np.arange(count), asked.widths)))[starts]
-        outcomes = self.options["option"].gather(starts + np.where(asked.widths > 1, asked.outcomes.clip(0), 0))
-        said_no = pl.Series((asked.widths == 1) & (asked.outcomes == 0))
+        starts, count = offsets(asked.kinds.widths)[:-1], len(asked.kinds.widths)
+        likeliest = np.lexsort((-asked.consensus, np.repeat(np.arange(count), asked.kinds.widths)))[starts]
+        outcomes = self.options["option"].gather(starts + np.where(asked.kinds.widths > 1, asked.outcomes.clip(0), 0))
+        said_no = pl.Series((asked.kinds.widths == 1) & (asked.outcomes == 0))
         baselines = result.baseline_losses if result.panel else {}
         return result.questions.select(
             "question",

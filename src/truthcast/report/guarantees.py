@@ -29,7 +29,7 @@ def _honesty(method: Method) -> Guarantee:
     if name == "equal":
         detail = "Weights ignore the forecasts, so nothing is gained by lying, and nothing by telling the truth."
         return Guarantee("honesty", "not promised", claim, detail)
-    if not method.learner.truthful:
+    if not method.learner.guarantee.truthful:
         detail = f"Under {name}, a forecaster can sometimes gain weight by reporting what they do not believe."
         return Guarantee("honesty", "not promised", claim, detail)
     detail, conditions = _why_honesty_pays(method)

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from truthcast.contest.result import Result
-from truthcast.engine import defaults
-from truthcast.engine.records import ANSWERED
-from truthcast.engine.schedule import peak_overlap
 from truthcast.learners import LEARNERS
 from truthcast.learners.base import Learner
 from truthcast.questions.panel import NEVER
@@ -63,11 +62,11 @@ class Method:
     @property
     def rate(self) -> str:
         rate = self.result.settings.rate
-        return str(rate) if rate is not None else defaults.RATE if self.learner_name == "wsu" else "default"
+        return str(rate or self.learner.default_rate or "default")
 
     @property
     def has_skips(self) -> bool:
-        return bool((self.result.totals[ANSWERED] < self.result.summary["questions"]).any())
+        return bool((self.result.records.answered < self.result.summary["questions"]).any())
 
     @property
     def is_weighted(self) -> bool:
@@ -85,8 +84,8 @@ class Method:
         begins, ends = (times[answered] for times in panel.calendar)
         if panel.history is not None:
             begins = panel.history.times[panel.history.starts[:-1][answered]]
-        begun = begins < NEVER - 1
-        return int(peak_overlap(begins[begun], ends[begun]).max(initial=1))
+        begins, ends = np.sort(begins[begins < NEVER - 1]), np.sort(ends)
+        return int((np.searchsorted(begins, begins, "right") - np.searchsorted(ends, begins)).max(initial=1))
 
     @property
     def settings(self) -> dict[str, str]:

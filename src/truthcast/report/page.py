@@ -12,7 +12,6 @@ from markupsafe import Markup
 
 from truthcast import __version__
 from truthcast._runtime.wording import counted
-from truthcast.engine.records import ANSWERED, REGRET
 from truthcast.questions.panel import offsets
 from truthcast.report import charts, wording
 from truthcast.report.findings import LEADERS, OTHERS, Findings
@@ -60,7 +59,7 @@ def render_page(findings: Findings, method: Method, title: str) -> str:
         stylesheet=Markup(stylesheet()),
         summary=result.summary,
         over_time=result.over_time,
-        has_options=bool(result.asked.options),
+        has_options=bool(result.asked.kinds.options),
         period=_period(findings),
         leaders=findings.board.filter(rank=1),
         share=wording.share_format(len(findings.board)),
@@ -104,13 +103,13 @@ def _charts(findings: Findings) -> Iterator[tuple[str, Markup]]:
 def _listings(findings: Findings) -> dict[str, Listing]:
     rows: Any = _templates().get_template("rows.html").module
     board, asked = findings.board, findings.result.asked
-    share, heaviest, starts = wording.share_format(len(board)), board["weight"].max(), offsets(asked.widths)
+    share, heaviest, starts = wording.share_format(len(board)), board["weight"].max(), offsets(asked.kinds.widths)
     bar_lengths = pl.when(pl.int_range(pl.len()) < MOST_BARS).then(pl.col("weight") / heaviest)
 
     def question_row(question: dict[str, Any]) -> Markup:
         number = question["number"]
         chances = asked.consensus[starts[number] : starts[number + 1]]
-        labels = asked.options.get(number, ("",))
+        labels = asked.kinds.options.get(number, ("",))
         likeliest = [(labels[place], chances[place]) for place in np.argsort(-chances, kind="stable")[:OPTIONS_SHOWN]]
         return Markup(rows.question(question, likeliest, len(labels) - len(likeliest)))
 
@@ -132,7 +131,7 @@ def _period(findings: Findings) -> str | None:
 
 
 def _regret_against(findings: Findings) -> object:
-    totals = findings.result.totals
-    if not totals[ANSWERED].any():
+    totals = findings.result.records
+    if not totals.answered.any():
         return None
-    return findings.result.forecasters[int(np.where(totals[ANSWERED] > 0, totals[REGRET], -np.inf).argmax())]
+    return findings.result.forecasters[int(np.where(totals.answered > 0, totals.regrets, -np.inf).argmax())]

@@ -20,6 +20,11 @@ class Rule(Stateless):
     """A loss of the form `combine(chance given to what happened, sum of term(chance) over the rest)`."""
 
     name: ClassVar[str]
+    description: ClassVar[str] = "The organiser's own loss, from 0 (best) to 1."
+    proper: ClassVar[bool] = False
+    """Whether it is known that reporting one's belief gives the lowest expected loss."""
+    convex: ClassVar[bool] = False
+    """Whether it is known that a mean of forecasts never does worse than the mean of their losses."""
 
     def term(self, chance: Any) -> Any:
         raise NotImplementedError
@@ -67,6 +72,8 @@ class Rule(Stateless):
 
 class Brier(Rule):
     name = "brier"
+    description = "The squared error: 0 is perfect and 1 the worst. Saying 50% on a yes/no question loses 0.25."
+    proper = convex = True
 
     @kernel
     def term(self, chance: Any) -> Any:
@@ -83,6 +90,8 @@ class Brier(Rule):
 
 class Spherical(Rule):
     name = "spherical"
+    description = "One less the spherical score: 0 is perfect and 1 the worst."
+    proper = True
 
     @kernel
     def term(self, chance: Any) -> Any:
@@ -97,6 +106,8 @@ class BoundedLog(Rule):
     """The Bregman score of Σ (p + ε) ln(p + ε): strictly proper and convex, for any number of options."""
 
     name = "log"
+    description = "The log loss, bounded and rescaled: 0 is perfect and 1 the worst."
+    proper = convex = True
 
     @kernel
     def term(self, chance: Any) -> Any:
