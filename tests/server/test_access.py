@@ -144,9 +144,9 @@ def test_users_text_stays_text_on_every_page(site):
     question = cup.ask(title=markup, details=markup, options=[markup, "b"])
     cup.forecast(markup, question, [0.9, 0.1]), cup.forecast("bob", question, [0.5, 0.5])
     addresses = [
-        path.format(tournament=cup.id, question=question)
+        path.format(tournament=cup.id, question=question, forecaster=1)
         for method, path in ROUTES
-        if method == "GET" and not re.search("/api/|static|ledger|receipts|docs|sign-in", path)
+        if method == "GET" and not re.search("/api/|static|files|ledger|receipts|docs|sign-in", path)
     ]
     with site.visitor(ORGANISER, cup.tokens[markup]) as http:
         shown = [http.get(address) for address in addresses]
