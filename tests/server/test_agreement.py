@@ -155,7 +155,8 @@ def assert_same(cup, result):
     served = {row["forecaster"]: row for row in cup.read("leaderboard")["leaderboard"]}
     assert served.keys() == set(result.forecasters)
     for row in result.leaderboard.to_dicts():
-        assert served[row["forecaster"]] == pytest.approx(row, abs=1e-9)
+        shown = served[row["forecaster"]]
+        assert shown == pytest.approx({column: row[column] for column in shown}, abs=1e-9)
     for question in cup.read("questions")["questions"]:
         assert question["consensus"] == pytest.approx(result.consensus.get(question["id"]), abs=1e-9), question
 

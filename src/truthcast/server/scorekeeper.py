@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import takewhile
 from typing import Any, TypeVar
 
-from truthcast._runtime.compiled import compiling
+from truthcast._runtime.compiled import compiling_in_background
 from truthcast.contest.live.scoring import noted_panel
 from truthcast.contest.live.standings import Standings
 from truthcast.ledger.contents import Ledger
@@ -76,11 +76,11 @@ class Scorekeeper:
                 ledger.apply(row.entry())
         if ledger.state.length != length:
             raise OSError(f"only {ledger.state.length} of {length} entries of {self._state.id} could be scored")
-        with compiling(False):
+        with compiling_in_background():
             return view(self._standings)
 
 
 async def in_thread(work: Callable[[], T]) -> T:
     """Do numerical work without blocking the event loop, and without waiting for a compiler."""
-    with compiling(False):
+    with compiling_in_background():
         return await asyncio.to_thread(work)

@@ -7,7 +7,7 @@ from typing import Any
 from truthcast._runtime.wording import counted
 from truthcast.contest.result import Result
 from truthcast.contest.run import run_panel
-from truthcast.engine.mechanism import Settings
+from truthcast.engine.settings import Settings
 from truthcast.ledger.contents import Ledger
 from truthcast.ledger.panels import panel_of
 from truthcast.ledger.reading import Progress, read_ledger

@@ -102,8 +102,8 @@ class _Feed:
         for question in questions:
             self._standing[question.number] = set()
             self.tournament.ask(
-                question.id, options=question.kind.options, weight=question.weight,
-                opened_at=question.opened_at, scheduled_close_at=question.closes_at,
+                question.id, kind=question.kind, weight=question.weight, group=question.group, series=question.series,
+                decision=question.decision, opened_at=question.opened_at, scheduled_close_at=question.closes_at,
             )  # fmt: skip
 
     def _forecasts_until(self, time: int) -> None:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from truthcast.engine import defaults
-from truthcast.engine.mechanism import Settings
+from truthcast.engine.settings import Settings
 from truthcast.errors import InputError, choose
 from truthcast.learners import LEARNERS
 from truthcast.ledger import limits
