@@ -104,7 +104,7 @@ def test_closes_stale_pages_and_a_second_tab_lose_nothing_and_hide_nothing(brows
         sign_in(page.context.new_page(), site, cup.tokens["ann"]).close()
         cup.forecast("ann", stale, 0.9)
         site.clock.advance(2)
-        save(page, "Saved 2 forecasts. 2 forecasts not saved")
+        save(page, "Saved 2 forecasts. Did not save 2 forecasts")
         assert standing(cup) == [None, None, 0.62, 0.77]
         assert all("closed at" in state(page, one) and "GMT+5:30" in state(page, one) for one in (late, later))
         look(page, "late")
@@ -157,7 +157,7 @@ def test_a_tournament_can_be_played_by_keyboard_and_read_on_a_phone_in_the_dark(
         assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 24, 30)"
         box(page, rain).focus()
         page.keyboard.type("0.8")
-        for text, tabs in [("60", 3), ("30", 1), ("", 1), ("50", 3), ("80", 1), ("120", 1)]:
+        for text, tabs in [("60", 4), ("30", 1), ("", 1), ("50", 4), ("80", 1), ("120", 1)]:
             for _ in range(tabs):
                 page.keyboard.press("Tab")
             page.keyboard.type(text)

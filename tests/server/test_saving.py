@@ -112,8 +112,8 @@ def test_late_bad_and_deleted_questions_are_each_named_and_hold_up_no_other(site
     site.ok("DELETE", f"/api/questions/{deleted}")
     page = form.type(bad, "lots", reason="Kept").type(good, "77").send()
     assert standing(cup) == [None, None, None, 0.77]
-    assert "Saved 1 forecast. 3 forecasts not saved" in text_of(page)
-    assert "deleted the question" in text_of(page)
+    assert "Saved 1 forecast. Did not save 3 forecasts" in text_of(page)
+    assert "the organiser has deleted" in text_of(page)
     assert all(state_of(page, one).startswith("Not saved. This question closed at") for one in (late, later))
     assert page.text.count("closed at <time") == 2
     assert state_of(page, good).startswith("Saved 77%")

@@ -63,8 +63,8 @@ class SaveReport:
         parts = [
             saved and f"Saved {counted(saved, 'forecast')}.",
             withdrawn and f"Withdrew {counted(withdrawn, 'forecast')}.",
-            self.refusals and f"{counted(len(self.refusals), 'forecast')} not saved: see why beside the question.",
-            deleted and f"{counted(deleted, 'forecast')} not saved: the organiser has deleted the question.",
+            self.refusals and f"Did not save {counted(len(self.refusals), 'forecast')}, marked with the reason.",
+            deleted and f"Did not save {counted(deleted, 'forecast')} whose question the organiser has deleted.",
         ]
         nothing_new = "Already saved." if self.counts["unchanged"] else "There was nothing new to save."
         return " ".join(part for part in parts if isinstance(part, str)) or nothing_new

@@ -38,11 +38,7 @@ async def page_of(visit: Visit, cards: Sequence[AnswerCard], selection: bool = F
         shown = {card.question["id"] for card in cards}
         turns = [("Previous", ids[max(first - limits.PAGE_ROWS, 0)])] if first else []
         turns += [("Next", question) for question in ids[first:] if question not in shown][:1]
-    values = {
-        "start": visit.request.query_params.get("start"),
-        "decisions": await _decisions(call, cards),
-        "newcomer": bool(call.forecaster) and not await views.history(call, None, None, 1),
-    }
+    values = {"start": visit.request.query_params.get("start"), "decisions": await _decisions(call, cards)}
     return in_tournament(visit, "open.html", cards=cards, turns=turns, selection=selection, **values)
 
 

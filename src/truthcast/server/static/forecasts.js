@@ -131,6 +131,7 @@ for (const card of cards) {
   });
   card.addEventListener("click", ({ target }) => {
     if (!target.matches(".undo")) return;
+    if (textsOf(card).at(-1) !== savedTexts(card).at(-1) && !confirm("Discard the reason that you typed?")) return;
     fill(card, savedTexts(card));
     edited.delete(card);
     changed(card);
