@@ -59,6 +59,10 @@ def look(page, name):
     return page.inner_text("main")
 
 
+def drafts(page):
+    return [key for key in page.evaluate("Object.keys(localStorage)") if "draft" in key]
+
+
 def standing(cup):
     return [row["yours"] for row in cup.read("questions", cup.tokens["ann"])["questions"]]
 
@@ -91,7 +95,7 @@ def test_a_draft_survives_a_cut_network_back_a_reload_and_other_pages(browser, s
         follow(page, "Show")
         save(page, "Saved 1 forecast.")
         assert standing(cup) == [0.62, 0.2, 0.3, 0.4]
-        assert page.evaluate("localStorage.length") == 0
+        assert drafts(page) == []
 
 
 def test_closes_stale_pages_and_a_second_tab_lose_nothing_and_hide_nothing(browser, site):
@@ -137,13 +141,14 @@ def test_a_draft_is_private_on_a_shared_browser(browser, site):
     question = cup.ask()
     with forecaster(browser, site, cup.tokens["ann"]) as page:
         box(page, question).fill("62")
+        assert len(drafts(page)) == 1
         other = sign_in(page.context.new_page(), site, cup.tokens["bob"])
         assert box(other, question).input_value() == ""
         save(page, "now signed in as bob")
         with other.expect_navigation():
             other.get_by_role("button", name="Sign out").click()
-        expect(page.locator("body")).to_have_text("You have signed out.")
-        assert "62" not in str(other.evaluate("Object.entries(localStorage).filter(([key]) => key.includes('draft'))"))
+        expect(page.locator("body")).to_have_text("This page was cleared for signing out. Continue")
+        assert drafts(other) == []
         other.go_back()
         assert other.locator("[data-field]").count() == 0
         assert cup.entries("forecast") == []

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from truthcast._runtime.arrays import Floats, Ints
-from truthcast.contest.leaderboard import ranks
+from truthcast.contest.columns import ranks
 from truthcast.contest.paying.payouts import Prize
 from truthcast.contest.result import Result
 from truthcast.prizes.wager import WagerPrize

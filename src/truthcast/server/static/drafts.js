@@ -1,6 +1,6 @@
 // What a forecaster has typed and not saved, kept in this browser until it is saved or they sign out.
 
-const DRAFT = "truthcast-draft ", SIGNED_OUT = "truthcast-signed-out";
+const DRAFT = "truthcast-draft ", SIGNED_IN = "truthcast-signed-in";
 
 // A browser may forbid storage, or have no room. Then leaving a page with unsaved forecasts asks first.
 function stored(use, otherwise) {
@@ -47,17 +47,22 @@ for (const form of document.querySelectorAll("[data-signs-out]")) {
     }
     stored((storage) => {
       for (const key of keys) storage.removeItem(key);
-      if (everyone) storage.setItem(SIGNED_OUT, Date.now());
+      if (everyone) storage.removeItem(SIGNED_IN);
     });
   });
 }
 
 // Another tab, or the page that Back restores, must not go on showing the forecasts of someone who has signed out.
-const lastSignOut = () => stored((storage) => storage.getItem(SIGNED_OUT), null);
-const signOutAtLoad = lastSignOut();
-for (const change of ["storage", "pageshow"]) {
-  addEventListener(change, () => {
-    if (lastSignOut() === signOutAtLoad || !document.querySelector("[data-signs-out]")) return showDraftsElsewhere();
-    document.body.replaceChildren(Object.assign(document.createElement("a"), { href: "/", textContent: "You have signed out." }));
-  });
+// Signing out erases this mark, and the next person to sign in gets another.
+const mark = () => stored((storage) => storage.getItem(SIGNED_IN), null);
+if (document.querySelector("[data-signs-out]")) {
+  if (!mark()) stored((storage) => storage.setItem(SIGNED_IN, Date.now()));
+  const markAtLoad = mark();
+  for (const change of ["storage", "pageshow", "focus"]) {
+    addEventListener(change, () => {
+      if (mark() === markAtLoad) return showDraftsElsewhere();
+      const link = Object.assign(document.createElement("a"), { href: "/", textContent: "Continue" });
+      document.body.replaceChildren("This page was cleared for signing out. ", link);
+    });
+  }
 }
