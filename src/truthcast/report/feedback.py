@@ -13,6 +13,7 @@ from truthcast._runtime.arrays import Floats, Ints
 from truthcast.contest.columns import ranks
 from truthcast.contest.paying.payouts import Prize
 from truthcast.contest.result import Result
+from truthcast.errors import InputError
 from truthcast.prizes.wager import WagerPrize
 from truthcast.questions.panel import NO_CODE, Label
 from truthcast.report.calibration import Calibration
@@ -37,7 +38,7 @@ class QuestionEffect(NamedTuple):
     """What the question added to their score."""
     shown_advantage: float
     """To three decimals, rounded so that the column adds up to the rounded score."""
-    weight_change: float
+    weight_change: float | None
     pay: float | None
     """In the unit of the record's `pay`. None if the prize leaves the question out, or cannot be split by question."""
 
@@ -71,6 +72,8 @@ class ForecasterRecord:
     """How many forecasters have a rank."""
     score: float
     over_time: bool
+    favours_yes: bool
+    """Whether questions have resolved early while others wait, which tilts the record so far."""
     pay: Pay | None
     questions: list[QuestionEffect]
     """In the order in which they were settled."""
@@ -109,6 +112,8 @@ class Feedback:
     """
 
     def __init__(self, result: Result, prize: Prize | None = None, *, purse_known: bool = True) -> None:
+        if result.panel is None:
+            raise InputError("A stream forgets the forecasts on resolved questions. For feedback, use run().")
         self._result, self._prize, self._purse_known = result, prize, purse_known
         self._panel = result.panel
 
@@ -129,6 +134,7 @@ class Feedback:
             ranked=self._result.leaderboard["rank"].count(),
             score=score or 0.0,
             over_time=self._result.over_time,
+            favours_yes=bool(self._result.resolved_early and self._result.summary["open"]),
             pay=pay,
             questions=[self._effect(*each, paid) for each in zip(rows, asked, shown, strict=True)],
             ranks=self._ranks_of(forecaster) if rows else [],
@@ -143,7 +149,7 @@ class Feedback:
 
     def _effect(self, row: dict[str, Any], number: int, shown: float, paid: dict[Label, float]) -> QuestionEffect:
         kind, titles, consensus = self._panel.kinds[number], self._panel.titles, row["consensus"]
-        has_consensus = consensus is not None and not np.isnan(consensus[0])
+        has_consensus = not np.isnan(consensus[0])
         return QuestionEffect(
             question=row["question"],
             title=(titles and titles[number]) or str(row["question"]),
@@ -207,7 +213,7 @@ class Feedback:
         )
         places = np.zeros(scores.shape, np.int64)
         for moment, has_answered in enumerate(answered > 0):
-            places[moment, has_answered] = ranks(scores[moment, has_answered])
+            places[moment, has_answered] = ranks(scores[moment, has_answered]).to_numpy()
         return resolved, scores, places
 
     @cached_property
@@ -234,7 +240,7 @@ class Feedback:
 
     @cached_property
     def _forecaster_numbers(self) -> dict[Label, int]:
-        return _numbered(self._result.forecasters)
+        return _numbered(self._panel.forecasters)
 
 
 def _calibration(answers: Sequence[Answer]) -> list[CalibrationBand]:
