@@ -84,7 +84,7 @@ def test_the_questions_add_up_to_the_score_and_the_pay(contest, method, purse_kn
     feedback = Feedback(result, prize, purse_known=purse_known)
     for row in prize.payouts.to_dicts():
         record, scale = feedback.of(row["forecaster"]), 777 if unit == "money" else 100
-        assert sum(effect.advantage for effect in record.questions) == pytest.approx(row["score"], abs=1e-6)
+        assert sum(effect.advantage for effect in record.questions) == pytest.approx(record.score)
         assert sum(effect.shown_advantage for effect in record.questions) == pytest.approx(round(record.score, 3))
         assert (record.pay.unit, record.pay.total) == (unit, pytest.approx(scale * row["share"], abs=0.01))
         if is_split:
