@@ -21,7 +21,7 @@ def test_the_worked_example_over_time_comes_out_of_the_server(site):
 
 def test_the_rules_and_the_seed_commitment_come_first_with_every_default_named(site):
     first = site.tournament(prize={"method": "softmax", "purse": "12.50"}).entries()[0]
-    settings = {"learner": defaults.LEARNER, "rate": defaults.RATE, "rule": defaults.RULE, "pool": defaults.POOL}
+    settings = {"learner": defaults.LEARNER, "rate": "steady", "rule": defaults.RULE, "pool": defaults.POOL}
     assert first["scoring"] == settings | {"timing": "average"}
     assert (first["prize"]["rate"], first["prize"]["purse_cents"], first["sealed"]) == (0.25, 1250, True)
     assert len(first["seed_commitment"]) == 64

@@ -80,7 +80,7 @@ def _scoring(drift: float, learner: str, rate: str | float | None, rule: str, po
     choose("rule", rule, RULES)
     choose("pool", pool, POOLS)
     if rate is None and learner == defaults.LEARNER:
-        rate = defaults.RATE
+        rate = LEARNERS[learner].default_rate
     if rate == "paper":
         raise InputError("The rate 'paper' needs the number of questions in advance. Give another, or a number.")
     settings = Settings(learner=learner, rate=rate, rule=rule, pool=pool, drift=drift)
