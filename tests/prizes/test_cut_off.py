@@ -90,3 +90,38 @@ def test_a_date_needs_a_schedule():
 def test_the_schedule_holds_when_forecasts_have_no_times(as_of):
     forecasts, outcomes = contest(1.0, True, OPEN)
     assert prize(forecasts.drop("time"), outcomes, purse=10, as_of=as_of).summary["questions"] == 1
+
+
+@pytest.mark.parametrize(
+    ("others", "counted"),
+    [
+        ([("twin", None, 20, None)], 1),
+        ([("twin", None, 20, None), ("other twin", "no", 20, 20)], 3),
+        ([OPEN], 2),
+        ([], 2),
+    ],
+)
+def test_a_yes_with_no_date_waits_beside_an_open_question_that_is_due_no_later(others, counted):
+    forecasts, outcomes = contest(1.0, True, *others)
+    assert prize(forecasts, outcomes.drop("resolved_at"), purse=10).summary["questions"] == counted
+
+
+def test_a_deadline_is_a_scheduled_close(tmp_path):
+    endings = {"early": "yes,2026-06-01,2026-12-31", "open": ",,2026-12-31", "short": "no,2026-06-30,2026-06-30"}
+    rows = [
+        f"{question},{name},{0.5 if question == 'short' else chance},2026-01-01,{ending}"
+        for question, ending in endings.items()
+        for name, chance in (("bold", 1), ("ann", 0.3))
+    ]
+    (path := tmp_path / "contest.csv").write_text(
+        "\n".join(["question,forecaster,probability,time,outcome,resolved_at,deadline", *rows])
+    )
+    assert prize(path, purse=1000).amounts == {"ann": 500, "bold": 500}
+
+
+def test_a_page_gets_titles_and_no_advice_about_the_command():
+    forecasts, outcomes = contest(1.0, True)
+    result = prize(forecasts, outcomes.with_columns(title="Is it " + pl.col("question") + "?"), purse=10)
+    (place,) = [place for place, finding in enumerate(result.findings) if "('Is it late?')" in finding]
+    assert "--as-of" in result.notes[place]
+    assert "--as-of" not in result.findings[place]

@@ -12,7 +12,7 @@ from truthcast.prizes import i_elf
 from truthcast.prizes.draws import Urn
 
 GRID, OUTCOMES = [[0.9, 0.5, 0.1], [0.0, 0.6, np.nan], [1.0, 0.3, 0.2], [0.2, 0.9, 0.9]], [1, 0, 1, 0]
-PAGE = Path(__file__).parents[2] / "docs" / "draws.md"
+PAGE = Path(__file__).parents[2] / "docs" / "reference" / "draws.md"
 
 
 def by_the_book(tickets, *lines):

@@ -78,6 +78,13 @@ def test_money_needs_a_declared_range_but_only_on_questions_that_count(method):
         pay(75)
 
 
+def test_an_array_of_numbers_is_paid_once_its_kind_has_a_range():
+    """The losses are 0.9 × 3 / 100 and 0.9 × 23 / 100."""
+    assert truthcast.prize([[72, 52]], [75], purse=1000, kind=Number(low=0, high=100)).amounts == {0: 545, 1: 455}
+    with pytest.raises(InputError, match="declared range"):
+        truthcast.prize([[72, 52]], [75], purse=1000, kind="number")
+
+
 def test_the_peer_score_is_refused_on_numbers():
     with pytest.raises(InputError, match=r"no peer score.*--rule brier"):
         truthcast.prize(mixed(), purse=1, method="squared")

@@ -239,3 +239,16 @@ def test_real_contests_are_paid_exactly(real_data):
             paid = truthcast.prize(panel, purse="5000.03", method=method).payouts.sort("score", "amount")
             assert paid["amount"].sum() == Decimal("5000.03")
             assert paid["amount"].is_sorted()
+
+
+@pytest.mark.parametrize("over_time", [False, True])
+def test_a_prize_is_paid_on_the_score_that_the_leaderboard_ranks_by(over_time, timed, revised):
+    forecasts, outcomes = timed(*revised)
+    contest = forecasts, outcomes.with_columns(weight=pl.Series([1, 0.5, 1, 1, 0.25, 1], dtype=pl.Float64))
+    timing = "average" if over_time else "final"
+    tables = (
+        truthcast.run(*contest, timing=timing).leaderboard,
+        truthcast.prize(*contest, purse=1, timing=timing).payouts,
+    )
+    ranked, paid = (dict(table.select("forecaster", "score").rows()) for table in tables)
+    assert paid == pytest.approx(ranked, abs=1e-10)

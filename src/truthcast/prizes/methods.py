@@ -50,7 +50,7 @@ class Terms:
 
     def check_kind(self, kind: Kind, question: str) -> None:
         """Refuse a question that could not be paid on these terms."""
-        check_kind(kind, [question], peer=self.rule is None, drift=self.drift)
+        check_kind(kind, question, peer=self.rule is None, drift=self.drift)
 
     def divide(self, panel: Panel) -> PrizeMethod:
         """The method, applied to every question of the panel that has an outcome."""

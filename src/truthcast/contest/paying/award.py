@@ -1,5 +1,6 @@
 """From forecasts, outcomes and a purse to who is paid what."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from truthcast.prizes.methods import Terms, methods_with, terms_of
 from truthcast.prizes.money import Money, apportion, to_cents
 from truthcast.prizes.scores import Scores
 from truthcast.prizes.squared import above_floor
+from truthcast.questions.kinds import Kind
 from truthcast.scoring.rules import LossFunction, Rule
 
 if TYPE_CHECKING:
@@ -37,6 +39,8 @@ def prize(
     drift: float = 0.0,
     timing: str = "auto",
     as_of: str | date | None = None,
+    kind: str | Kind | None = None,
+    levels: Sequence[float] | None = None,
     layout: "Layout | None" = None,
 ) -> Prize:
     """Pay out a purse on the resolved questions, in whole cents that sum to it.
@@ -57,7 +61,7 @@ def prize(
         timing: As for `run`.
         as_of: Count only the questions scheduled to close by this date, which should be announced in advance.
             Without it, while some questions are open, the date is that of the last forecast or outcome.
-        layout: As for `run`.
+        kind: As for `run`, and so are `levels` and `layout`. Numbers need a range: `kind_of(low=..., high=...)`.
 
     Raises:
         InputError: For any bad input, and when no question has resolved.
@@ -67,7 +71,7 @@ def prize(
     """
     terms, cents = terms_of(method, rule, rate, drift), to_cents(purse, "The purse")
     least, urn = _floor_cents(floor, terms, cents), _urn(seed, public_value)
-    panel = load_panel(forecasts, outcomes, timing=timing, layout=layout)
+    panel = load_panel(forecasts, outcomes, timing=timing, layout=layout, kind=kind, levels=levels)
     due, waiting = cut_off(panel, as_of, layout.date_order if layout else None)
     division = terms.divide(due)
     scores, tickets, shares = division.scores, division.tickets, division.shares

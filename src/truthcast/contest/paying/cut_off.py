@@ -30,7 +30,7 @@ def cut_off(panel: Panel, as_of: str | date | None, date_order: str | None) -> t
         return panel, notes + missing
     if panel.calendar is None:
         return panel, []
-    early = counting & (scheduled != NEVER) & (scheduled > _last_event(panel, panel.calendar.resolved))
+    early = counting & _not_due(panel, scheduled, panel.calendar.resolved, still_open)
     if still_open.any():
         return _left_out(panel, early, "resolved early and scheduled to close after the last event on file")
     advice = "If the purse was due on a fixed date, give it with --as-of."
@@ -56,13 +56,18 @@ def _moment(as_of: str | date, date_order: str | None) -> int:
     return int(moment)
 
 
-def _last_event(panel: Panel, resolved: Ints) -> int:
-    last = resolved[panel.outcomes >= 0].max(initial=-NEVER)
-    if (history := panel.history) is not None:
-        # A forecast made before its question opens is dated at the opening, which may be still to come.
-        dated = history.times > np.repeat(history.opened, np.diff(history.starts))
-        last = history.times.max(initial=last, where=dated)
-    return int(last)
+def _not_due(panel: Panel, scheduled: Ints, resolved: Ints, still_open: Bools) -> Bools:
+    """The questions whose scheduled close has not come, as far as the file shows.
+
+    An outcome with no date of its own was given that of its close, which is no evidence that the close has come.
+    Such an outcome waits only beside an open question that is due no later, and a NO shows that its close has passed.
+    """
+    undated = (panel.outcomes >= 0) & (resolved > panel.last_event) & (scheduled != NEVER)
+    is_no = (panel.outcomes == 0) & (panel.widths == 1) & ~panel.kinds.numeric
+    now = scheduled.max(initial=panel.last_event, where=undated & is_no)
+    in_doubt = ~undated | (scheduled >= scheduled.min(initial=NEVER, where=still_open))
+    not_due: Bools = (scheduled != NEVER) & (scheduled > now) & in_doubt
+    return not_due
 
 
 def _left_out(panel: Panel, late: Bools, reason: str) -> tuple[Panel, list[PrizeNote]]:
