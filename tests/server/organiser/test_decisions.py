@@ -71,6 +71,16 @@ def test_a_sealed_decision_shows_no_forecast_until_its_plan_is_recorded(site, de
     assert re.search("83%.*61%.*Taken.*The plan is: we wait", desk.post(address, action="we wait").text)
 
 
+def test_closing_a_decision_early_asks_why_and_leads_to_taking_a_plan(site, desk):
+    cup = site.tournament()
+    page = ask(desk, cup, second_step(desk, cup), better="yes", choice="outright")
+    assert "Why end it now?" in page.text
+    site.clock.advance(1)
+    closed = desk.post(mend(f"{cup.id}-1", "/close"), why="wrong")
+    assert (closed.path, "Which plan are you taking?" in closed.text) == (page.path, True)
+    assert [one["closes_at"] == one["closed_at"] for one in asked(cup).values()] == [True, True]
+
+
 def test_a_decision_can_be_called_off(site, desk):
     cup, address = answered(site, desk, "drawn")
     desk.post(mend(f"{cup.id}-1", "/annul"), annul_reason="No budget")

@@ -29,6 +29,13 @@ def test_an_edit_keeps_the_forecasts_and_shows_what_it_replaced(site, desk):
     assert (asked(cup)["Rain?"]["closes_at"][:16], asked(cup)["Rain?"]["forecasters"]) == (desk.later(72), 1)
 
 
+def test_a_close_in_the_hour_that_comes_twice_does_not_stop_an_edit_of_the_wording(site, desk):
+    cup = site.tournament()
+    question = cup.ask(closes_at="2091-10-28T00:30:20Z")
+    desk.post(mend(question, "/edit"), title="Snow?", closes="2091-10-28T01:30", zone="Europe/London")
+    assert asked(cup)["Snow?"]["closes_at"].startswith("2091-10-28T00:30:20")
+
+
 def test_only_a_question_that_nobody_has_answered_can_be_deleted(site, desk):
     cup, answered = duel(site, 5)
     spare = cup.ask(title="Spare?")

@@ -50,6 +50,14 @@ def test_a_preview_that_has_gone_stale_cannot_be_finalised(site, desk):
     assert 'name="sure" checked' not in refused.source
 
 
+def test_the_preview_warns_that_a_revoked_name_is_still_paid(site, desk):
+    cup, question = played(site)
+    cup.resolve(question, "no")
+    assert "Still in the prize" not in desk.get(manage(cup, "/prize")).text
+    desk.post(manage(cup, "/forecasters/2/revoke"))
+    assert "Still in the prize: Bob." in desk.get(manage(cup, "/prize")).text
+
+
 def test_a_lottery_shows_chances_and_is_drawn_only_on_finalising(site, desk):
     cup, question = played(site, prize={"method": "elf", "purse": 100, "public_source": "Saturday's numbers"})
     cup.resolve(question, "no")

@@ -68,6 +68,11 @@ def test_every_kind_of_question_can_be_asked(desk):
     assert found["date"]["high"] == "2091-01-01"
 
 
+def test_only_kinds_that_the_prize_can_pay_on_are_offered(desk):
+    for rules, offered in [({}, 5), ({"method": "squared"}, 3), ({"drift": "20"}, 1)]:
+        assert desk.get(manage(create(desk, **rules), "/ask")).source.count('name="kind"') == offered
+
+
 def test_a_number_needs_a_range_and_every_bad_box_is_marked_in_plain_words(desk):
     cup = create(desk)
     page = desk.post(manage(cup, "/ask"), title="Sales?", kind="number", high="lots", closes="", weight="3")

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 
 from truthcast.server import actions
 from truthcast.server.organiser.boxes import Boxes
-from truthcast.server.organiser.drafting import read_question
+from truthcast.server.organiser.drafting import payable_kinds, read_question
 from truthcast.server.organiser.local_time import from_now
 from truthcast.server.organiser.showing import attempt, managing, show
 from truthcast.server.pages import Organiser
@@ -19,7 +19,7 @@ router = APIRouter(include_in_schema=False)
 @router.get("/tournaments/{tournament}/manage/ask")
 async def question_form(visit: Organiser) -> Response:
     groups = {question.group for question in visit.call.state.open.values() if question.group}
-    return show(visit, "ask.html", groups=sorted(groups))
+    return show(visit, "ask.html", groups=sorted(groups), kinds=payable_kinds(visit.call.state))
 
 
 @router.post("/tournaments/{tournament}/manage/ask")

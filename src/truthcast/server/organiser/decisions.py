@@ -12,7 +12,8 @@ from truthcast.ledger.refusals import Unknown
 from truthcast.ledger.text import folded
 from truthcast.server import actions, bodies, views
 from truthcast.server.organiser.boxes import Boxes
-from truthcast.server.organiser.drafting import read_shared_fields
+from truthcast.server.organiser.drafting import payable_kinds, read_shared_fields
+from truthcast.server.organiser.endings import earliness
 from truthcast.server.organiser.showing import attempt, managing, show
 from truthcast.server.pages import Organiser
 from truthcast.server.rendering import Visit
@@ -26,7 +27,7 @@ router = APIRouter(prefix="/tournaments/{tournament}/manage/decisions", include_
 
 @router.get("")
 async def first_step(visit: Organiser) -> Response:
-    return show(visit, "ask_decision.html")
+    return show(visit, "ask_decision.html", kinds=payable_kinds(visit.call.state))
 
 
 @router.post("")
@@ -44,7 +45,8 @@ async def ask_decision(visit: Organiser) -> Response:
 async def decision_page(visit: Organiser, decision: str) -> Response:
     for document in await views.decisions(visit.call):
         if document["id"] == decision:
-            return show(visit, "decision.html", decision=document)
+            branch = visit.call.state.question(document["branches"][0]["question"]["id"])
+            return show(visit, "decision.html", decision=document, early=earliness(visit.call, branch))
     raise Unknown("There is no such decision in this tournament.")
 
 

@@ -1,12 +1,34 @@
 """From boxes to a question. One form's boxes, a decision's and a spreadsheet's rows are all read here."""
 
+from contextlib import suppress
 from typing import Any
 
+from truthcast.errors import InputError
+from truthcast.ledger.admission.rules import prize_terms
 from truthcast.ledger.entries import timestamp
+from truthcast.ledger.state import State
+from truthcast.questions.kinds import Choice, Date, Number, Ordered, YesNo
 from truthcast.server import bodies
 from truthcast.server.organiser.boxes import Boxes
 
+_EXAMPLES = {
+    "yes-no": YesNo(),
+    "choice": Choice(("a", "b")),
+    "ordered": Ordered(("a", "b")),
+    "number": Number(low=0, high=1),
+    "date": Date(low=0, high=1),
+}
 _NEEDS_A_RANGE = "Give the {} that is plausible. Scoring needs a range."
+
+
+def payable_kinds(state: State) -> list[str]:
+    """The kinds of question on which this tournament's prize can be paid. Drift, for one, is only for yes or no."""
+    terms, payable = prize_terms(state.rules), []
+    for name, example in _EXAMPLES.items():
+        with suppress(InputError):
+            terms.check_kind(example, name)
+            payable.append(name)
+    return payable
 
 
 def read_question(boxes: Boxes, now: int) -> bodies.NewQuestion:

@@ -10,7 +10,7 @@ from truthcast._runtime.wording import counted
 from truthcast.errors import InputError
 from truthcast.ledger.refusals import Problems
 from truthcast.ledger.text import folded
-from truthcast.server import actions, bodies
+from truthcast.server import actions, bodies, limits
 from truthcast.server.organiser.local_time import from_now
 from truthcast.server.organiser.question_sheet import COLUMNS, DraftedRow, draft_questions
 from truthcast.server.organiser.sheets import read_sheet, uploaded
@@ -19,6 +19,8 @@ from truthcast.server.pages import Organiser
 from truthcast.server.service import Call
 
 _QUESTIONS = TypeAdapter(list[bodies.NewQuestion])
+_MOST_BYTES = 0.9 * limits.BODY_BYTES
+"""What the preview's own form can send back."""
 
 router = APIRouter(include_in_schema=False)
 
@@ -39,6 +41,8 @@ async def preview(visit: Organiser) -> Response:
         rows = _checked(visit.call, drafted.rows)
         questions = [row.question for row in drafted.rows if row.question]
         checked = _QUESTIONS.dump_json(questions, exclude_defaults=True).decode()
+        if len((checked + visit.form.get("sheet", "")).encode()) > _MOST_BYTES:
+            raise InputError("This is too much text to add at once. Split the spreadsheet in two.")
         return show(visit, "import.html", preview=drafted, rows=rows, unused=sheet.unused, checked=checked)
 
     return await attempt(visit, act, sheet_form)

@@ -16,13 +16,11 @@ from truthcast.server.organiser.endings import (
     read_outcome,
     read_published,
 )
-from truthcast.server.organiser.local_time import from_now
+from truthcast.server.organiser.local_time import clock_at, from_now
 from truthcast.server.organiser.showing import attempt, managing, show
 from truthcast.server.pages import Organiser
 from truthcast.server.rendering import Visit
 from truthcast.server.service import Call
-
-_MINUTE = 60_000_000
 
 router = APIRouter(prefix="/questions/{question}/manage", include_in_schema=False)
 
@@ -61,13 +59,16 @@ async def resolve(visit: Organiser) -> Response:
 
 @router.post("/close")
 async def close(visit: Organiser) -> Response:
-    async def act(boxes: Boxes) -> str:
-        date_was_wrong = read_date_was_wrong(visit.call, visit.call.question, boxes, "why")
+    async def act() -> Response:
+        boxes, question = Boxes(visit.form), visit.call.question
+        date_was_wrong = read_date_was_wrong(visit.call, question, boxes, "why")
         boxes.raise_if_bad()
         await actions.close(visit.call, date_was_wrong)
-        return "The question is closed. Give its outcome when you know it."
+        if question.decision:
+            return visit.redirect(managing(visit, f"/decisions/{question.decision}"), "Forecasting has closed.")
+        return visit.redirect(f"/questions/{question.id}/manage", "It is closed. Give its outcome when you know it.")
 
-    return await _mend(visit, act)
+    return await attempt(visit, act, question_page)
 
 
 @router.post("/annul")
@@ -104,8 +105,8 @@ async def edit(visit: Organiser) -> Response:
         typed = {"title": boxes.text("title", if_empty="Write the question."), "details": boxes.text("details")}
         changed = {name: text for name, text in typed.items() if text != getattr(question, name)}
         notice = "The change is on record, where forecasters can see it."
-        close = boxes.instant("closes")
-        if close is not None and close // _MINUTE != question.closes_at // _MINUTE:  # the box shows no seconds
+        as_shown = clock_at(question.closes_at, boxes.zone()).isoformat(timespec="minutes")
+        if boxes.text("closes") != as_shown and (close := boxes.instant("closes")):
             boxes.require_after("closes", close, now, "has passed")
             changed["closes_at"] = timestamp(close)
             notice = f"It now closes {timestamp(close)}, {from_now(close, now)}. {notice}"

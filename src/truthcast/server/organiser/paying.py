@@ -53,6 +53,7 @@ async def _prize_page(visit: Visit, purse: str | None = None) -> Response:
         "prize.html",
         prize=prize,
         purse=purse,
+        revoked=[member for member in call.state.competitors() if member.revoked],
         waiting=await views.questions(call, waiting),
         left_out=await views.questions(call, left_out),
         flattened=flattened[: limits.PAGE_ROWS],

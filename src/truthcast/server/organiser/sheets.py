@@ -3,7 +3,6 @@
 import asyncio
 import csv
 import io
-import re
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import NamedTuple
@@ -13,7 +12,7 @@ import polars as pl
 
 from truthcast.errors import InputError
 from truthcast.io.reading import read_table
-from truthcast.io.times import CLOCK, parse_times
+from truthcast.io.times import CLOCK, DATE, parse_times
 from truthcast.questions.panel import NEVER
 from truthcast.server import limits
 from truthcast.server.organiser.boxes import RefusedBoxes
@@ -95,7 +94,7 @@ def read_times(cells: Sequence[str], order: str | None) -> dict[str, WrittenTime
     times = {}
     for cell, time, ambiguous, part in zip(distinct, parsed.times.tolist(), parsed.ambiguous, parts, strict=True):
         # A bare number could be a year, a count of days or a typing slip.
-        if time == NEVER or (re.fullmatch(r"[\d.,+e-]*", cell) and not re.search(r"\d[.-]\d+[.-]\d", cell)):
+        if time == NEVER or not DATE.match(cell):
             times[cell] = WrittenTime(cell, bool(ambiguous))
             continue
         clock = EPOCH + timedelta(microseconds=time)
