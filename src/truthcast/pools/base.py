@@ -1,30 +1,30 @@
 """What every pool is."""
 
-from typing import Any, ClassVar, NamedTuple, Self
-
-import numpy as np
+from typing import Any, ClassVar, Self
 
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import kernel
 from truthcast.questions.question import Question
+from truthcast.scoring.guarantees import Guarantee
 
 
-class _PoolFields(NamedTuple):
-    state: Floats
+class Pool:
+    """Turns forecasts and their published weights into a consensus. It never changes the weights.
 
-
-class Pool(_PoolFields):
-    """Turns forecasts and their published weights into a consensus. It never changes the weights."""
+    A pool is also a named tuple, whose fields are all that it has learned.
+    """
 
     name: ClassVar[str]
+    guarantee: ClassVar[Guarantee]
+    """Its `truthful` says that the pool leaves the learner's incentives as they are."""
     features: ClassVar[int] = 0
-    """How many numbers it remembers for each option, from a question's close to its resolution."""
+    """How many numbers it remembers for each option or level, from a question's close to its resolution."""
     draws: ClassVar[bool] = False
     """Whether it reads `question.drawn`."""
 
     @classmethod
     def start(cls) -> Self:
-        return cls(np.zeros(0))
+        return cls()
 
     def for_numbers(self) -> "Pool":
         """A fresh pool that does the same job for numbers and dates."""

@@ -1,14 +1,20 @@
 """The paper's other way to predict: follow one forecaster, drawn by weight."""
 
 from truthcast._runtime.arrays import Floats
-from truthcast._runtime.compiled import kernel
+from truthcast._runtime.compiled import Stateless, kernel
 from truthcast.pools.base import Pool
 from truthcast.questions.question import Question
+from truthcast.scoring.guarantees import Guarantee
 from truthcast.scoring.sampling import pick
 
 
-class Follow(Pool):
+class Follow(Stateless, Pool):
     name = "follow"
+    guarantee = Guarantee(
+        "The consensus is one forecaster's own forecast, drawn by weight, so its expected loss is the forecasters' "
+        "mean loss under their weights.",
+        truthful=True,
+    )
     draws = True
 
     @kernel

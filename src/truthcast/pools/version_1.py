@@ -1,13 +1,44 @@
-"""What a pool had learned, from a stream that was saved in format version 1."""
+"""The calibrated pool as version 1 of a saved stream holds it: one flat array, with five features."""
+
+import numpy as np
 
 from truthcast._runtime.arrays import Floats
 from truthcast.pools.base import Pool
+from truthcast.pools.calibrated import SIZE, Calibrated, remembered_chances
+from truthcast.pools.guard import worst_excess
+
+_FEATURES = 5
+"""They are the first of today's. The others start from their priors."""
+_GUARD = ("gained", "at_risk", "waiting", "resolved", "just_resolved", "most_waiting")
 
 
-def pool_from_version_1(fresh: Pool, flat: Floats) -> Pool:
-    return fresh._replace(state=flat)
+def pool_from_version_1(fresh: Pool, saved: Floats) -> Pool:
+    """The pool, with all that it had learned. Only the calibrated pool had learned anything."""
+    if not isinstance(fresh, Calibrated):
+        return fresh
+    lengths = (_FEATURES, _FEATURES, 2 * _FEATURES, _FEATURES**2, len(_GUARD), 1)
+    coefficients, gradient, _, covariance, guard, (instant,), errors = np.split(saved, np.cumsum(lengths))
+    pool = Calibrated.start()
+    model = pool.model
+    model.coefficients[:_FEATURES], model.gradient[:_FEATURES] = coefficients, gradient
+    precision = np.linalg.inv(covariance.reshape(_FEATURES, _FEATURES))
+    model.precision.reshape(SIZE, SIZE)[:_FEATURES, :_FEATURES] = np.tril(precision)
+    model.instants["total"] = instant
+    for name, value in zip(_GUARD, guard, strict=True):
+        pool.guard[name] = value
+    pool.errors["mean"], counts, pool.errors["instant"] = errors.reshape(-1, 3).T
+    pool.errors["weight"] += counts
+    return pool
 
 
-def features_from_version_1(pool: Pool, features: list[float], consensus: list[float]) -> list[float]:
-    """For a question that had closed and was waiting for its outcome."""
-    return features
+def features_from_version_1(pool: Pool, saved: list[float], consensus: list[float]) -> list[float]:
+    """The `features` of a question that had closed with this consensus, and had not resolved."""
+    if not isinstance(pool, Calibrated):
+        return saved
+    width = len(consensus)
+    features = np.zeros(Calibrated.features * width)
+    kept = remembered_chances(features, width)
+    kept.mean[:] = saved[:width]
+    kept.rows[: width * SIZE].reshape(width, SIZE)[:, :_FEATURES] = np.reshape(saved[2 * width :], (width, _FEATURES))
+    kept.risk[0] = worst_excess(np.array(consensus), kept.mean, ordered=False)
+    return features.tolist()  # type: ignore[no-any-return]
