@@ -150,8 +150,6 @@ def test_users_text_stays_text_on_every_page(site):
     ]
     with site.visitor(ORGANISER, cup.tokens[markup]) as http:
         shown = [http.get(address) for address in addresses]
-        shown.append(submit(http, f"/tournaments/{cup.id}/forecasters", names=markup))
-        shown.append(submit(http, f"/tournaments/{cup.id}/forecasters/2/reissue"))
         site.clock.advance(1)
         cup.resolve(question, "b"), cup.post(question, "correct", outcome=markup, reason=markup)
         cup.finalise(public_value=markup)

@@ -18,7 +18,8 @@ def run_ledger(path: str | PathLike[str], given: dict[str, Any], progress: Progr
     """Score by the ledger's own rules, except for the settings that are `given`."""
     ledger = read_ledger(path, progress)
     recorded = ledger.state.scoring
-    scoring = recorded | given
+    # A drift of 0 is only `run`'s default, and must not switch off the ledger's own.
+    scoring = recorded | given | {"drift": given.get("drift") or recorded["drift"]}
     if scoring["learner"] != recorded["learner"] and "rate" not in given:
         scoring["rate"] = None
     official, used = vars(Settings()) | _with_named_rate(recorded), _with_named_rate(scoring)
