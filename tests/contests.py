@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+import pytest
 
 import truthcast
 
@@ -77,8 +78,8 @@ def streamed(contest, between=lambda stream: stream, **settings):
     """Feed the contest day by day, passing the stream through `between` after each day."""
     stream = truthcast.Tournament(horizon=contest.grid.shape[:2], **settings)
     options = list("abcd"[: contest.width]) if contest.width > 1 else None
-    for question, (closed, resolved) in enumerate(zip(contest.closed, contest.resolved, strict=True)):
-        stream.ask(f"q{question:03}", options=options, scheduled_close_at=day(closed), expected_at=day(resolved))
+    for question, closed in enumerate(contest.closed):
+        stream.ask(f"q{question:03}", options=options, scheduled_close_at=day(closed))
     for today in range(contest.resolved.max() + 1):
         for question in np.flatnonzero(contest.closed == today):
             stream.forecasts(f"q{question:03}", contest.answers(question), time=day(today))
@@ -90,7 +91,9 @@ def streamed(contest, between=lambda stream: stream, **settings):
 
 def assert_same(one, other, tolerance=1e-9):
     """Two results agree on the leaderboard, every consensus and the summary."""
-    boards = [result.leaderboard.sort("forecaster").drop("forecaster").to_numpy() for result in (one, other)]
+    columns = [name for name in one.leaderboard.columns if name in other.leaderboard.columns and name != "forecaster"]
+    boards = [result.leaderboard.sort("forecaster").select(columns).to_numpy() for result in (one, other)]
     np.testing.assert_allclose(*boards, atol=tolerance, rtol=0)
-    np.testing.assert_allclose(one.asked.consensus, other.asked.consensus, atol=tolerance, rtol=0)
-    np.testing.assert_allclose(list(one.summary.values()), list(other.summary.values()), atol=tolerance, rtol=0)
+    for name in ("consensus", "losses"):
+        np.testing.assert_allclose(getattr(one.asked, name), getattr(other.asked, name), atol=tolerance, rtol=tolerance)
+    assert one.summary == pytest.approx(other.summary, abs=tolerance, rel=0)

@@ -14,6 +14,7 @@ from .learners.base import Learner as Learner
 from .learners.wager import learner_from_wager as learner_from_wager
 from .ledger.entries import LedgerError as LedgerError
 from .prizes.draws import draw as draw
+from .questions.kinds import kind_of as kind_of
 from .report.publishing import Report as Report
 from .scoring.losses import bounded_log_loss as bounded_log_loss
 from .scoring.losses import brier_loss as brier_loss

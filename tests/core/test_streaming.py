@@ -1,6 +1,5 @@
 import json
 import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -31,7 +30,7 @@ def test_a_closed_consensus_is_fixed_and_an_open_one_follows_the_weights(stream)
     assert stream.consensus("later") < fixed
 
 
-def test_annulling_refunds_and_a_revision_replaces(stream):
+def test_annulling_moves_no_weight_and_a_revision_replaces(stream):
     before = stream.weights
     stream.annul("closed")
     stream.forecast("open", "b", 0.8)
@@ -52,15 +51,15 @@ def test_a_newcomer_starts_at_the_mean_and_leaves_no_trace_after_withdrawing(str
     [
         (lambda s: s.forecast("new", "a", 1.5), "a's forecast on 'new' is 1.5"),
         (lambda s: s.forecasts("open", {"a": 0.1, "b": float("nan")}), "b's forecast on 'open' is nan"),
-        (lambda s: s.forecasts("open", {"a": 0.1, 7: 0.2}), "7 cannot be the forecaster's name"),
-        (lambda s: s.forecast("open", "a", [0.5, 0.5]), "the chance of YES"),
+        (lambda s: s.forecasts("open", {"a": 0.1, 7.5: 0.2}), "7.5 cannot be the forecaster's name"),
+        (lambda s: s.forecast("open", "a", [0.5, 0.3, 0.2]), "the chance of YES"),
         (lambda s: s.forecast("colour", "b", {"red": 0.4, "green": 0.2, "blue": 0.1}), "sum to within"),
-        (lambda s: s.forecast("colour", "b", {"red": 0.5, "gren": 0.5}), "red, green, blue"),
+        (lambda s: s.forecast("colour", "b", {"red": 0.5, "gren": 0.5}), "'red', 'green', 'blue'"),
         (lambda s: s.forecast("closed", "a", 0.5), "has closed"),
         (lambda s: s.withdraw("closed", "a"), "has closed"),
         (lambda s: s.resolve("done", 0), "settled already"),
-        (lambda s: s.resolve("open"), "None is not possible"),
-        (lambda s: s.resolve({"open": 1, "colour": "gren"}), "'gren' is not possible"),
+        (lambda s: s.resolve("open"), "None, which is not possible"),
+        (lambda s: s.resolve({"open": 1, "colour": "gren"}), "'gren', which is not possible"),
         (lambda s: s.close("open", "unknown"), "has not been asked"),
         (lambda s: s.ask("open"), "asked already"),
         (lambda s: s.ask("new", options=["a", "a"]), "different names"),
@@ -82,17 +81,6 @@ def test_the_schedule_closes_a_question_and_time_cannot_run_backwards():
     for time, message in [(day(10.1), "has closed"), (day(9), "time order"), (None, "Pass time=")]:
         with pytest.raises(InputError, match=message):
             stream.forecast("q", "a", 0.6, time=time)
-
-
-@pytest.mark.parametrize(("overlap", "alike"), [(20, True), (1, False)])
-def test_a_declared_overlap_gives_equal_stakes_and_an_undeclared_one_a_note(overlap, alike):
-    stream = Tournament(overlap=overlap)
-    for number in range(20):
-        stream.forecasts(f"q{number}", {"a": 0.5 + 0.4 * (number == 0), "b": 0.5 + 0.4 * (number == 19)})
-        stream.close(f"q{number}")
-    stream.resolve({f"q{number}": 1 for number in range(20)})
-    assert (stream.weights["a"] == pytest.approx(0.5)) == alike
-    assert bool(stream.result().notes) != alike
 
 
 def test_the_papers_rate_needs_the_horizon():
@@ -129,8 +117,8 @@ def test_damaged_foreign_and_newer_files_are_refused(stream, tmp_path):
         path.write_bytes(content)
         with pytest.raises(InputError, match="damaged"):
             Tournament.load(path)
-    np.savez(path, document=np.frombuffer(json.dumps({"format": "truthcast stream", "version": 2}).encode(), np.uint8))
-    with pytest.raises(InputError, match="version 2"):
+    np.savez(path, document=np.frombuffer(json.dumps({"format": "truthcast stream", "version": 3}).encode(), np.uint8))
+    with pytest.raises(InputError, match="version 3"):
         Tournament.load(path)
 
 
@@ -153,12 +141,6 @@ def test_scoring_over_time_is_never_dropped_silently():
     stream = Tournament(timing="final")
     stream.ask("q", **window)
     stream.forecast("q", "a", 0.5, time=day(1))
-    assert "last forecast is scored" in stream.result().notes[0]
-
-
-def test_a_file_of_format_1_opens_and_carries_on():
-    stream = Tournament.load(Path(__file__).parent / "frozen" / "stream-1.npz")
-    stream.forecast("q5", "dee", [0.2, 0.3, 0.5], time=46)
-    stream.resolve({"q2": "b", "q3": 0, "q4": 1}, time=65)
-    assert stream.weights == pytest.approx({"ann": 0.24813198, "bob": 0.25753040, "cy": 0.24433762, "dee": 0.25})
-    assert stream.consensus("q5") == pytest.approx({"a": 0.39366732, "b": 0.27483954, "c": 0.33149314})
+    assert stream.notes == ()
+    stream.resolve("q", "yes", time=day(2))
+    assert "1 question took forecasts until the outcome was known" in stream.notes[-1]

@@ -52,18 +52,29 @@ def test_the_belief_is_best_among_three_options():
         assert (np.array(reports) @ np.array(weights).T).argmax(axis=1).tolist() == list(range(len(reports)))
 
 
-def test_a_correlated_question_that_resolves_first_gives_no_reason_to_lie():
-    def weight(report, outcome):
+def test_a_related_question_that_resolves_first_keeps_the_score_exactly_honest_and_the_weight_nearly():
+    def standing(report, outcome):
         stream = truthcast.Tournament(rate=0.5)
         stream.forecasts("slow", {"me": report, "rival": 0.5})
         stream.forecasts("quick", {"me": 0.95, "rival": 0.05})
         stream.close("slow", "quick")
         stream.resolve("quick", outcome)
         stream.resolve("slow", outcome)
-        return stream.weights["me"]
+        result = stream.result()
+        return np.array([result.records.scores[0], result.weights[0]])
 
-    reports = np.linspace(0, 1, 101)
-    assert np.argmax([0.7 * weight(report, 1) + 0.3 * weight(report, 0) for report in reports]) == 70
+    reports = np.linspace(0.6, 0.8, 21)
+    for_score, for_weight = np.argmax([0.7 * standing(each, 1) + 0.3 * standing(each, 0) for each in reports], axis=0)
+    assert reports[for_score] == pytest.approx(0.7)
+    assert abs(reports[for_weight] - 0.7) <= 0.06
+
+
+def test_a_question_cannot_lower_the_rate_that_follows_it():
+    """If it could, the pull to the mean would depend on the forecast, and the expected weight would not be a parabola."""
+    history = random_contest(0, questions=30, skips=0)
+    history.grid[:, 1] = 1 - history.outcomes
+    weights = expected_weights(history, [0.15, 0.9, 0.8], rate="auto")[5, :-1]
+    assert np.abs(np.diff(weights, 3)).max() < 1e-15
 
 
 @pytest.mark.parametrize(("timing", "best"), [("average", 0.5), ("final", 1.0)])

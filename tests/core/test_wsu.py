@@ -6,13 +6,9 @@ import numpy as np
 import polars as pl
 import pytest
 from contests import day
-from hypothesis import given
-from hypothesis import strategies as st
 
 import truthcast
 from truthcast._runtime.compiled import compiling
-from truthcast.contest.stream.calendar import Overlaps
-from truthcast.engine.schedule import peak_overlap
 
 
 def test_weights_follow_the_papers_equation_2_in_exact_fractions():
@@ -88,18 +84,6 @@ def test_200_questions_that_close_on_different_days_and_resolve_together_count_a
     gains = [gain(telling) for telling in ("q0", "q1", "q100", "q199")]
     assert gains[0] > 1e-4
     assert gains == pytest.approx([gains[0]] * 4, rel=1e-9)
-
-
-@given(st.lists(st.tuples(st.integers(0, 20), st.integers(0, 8)), min_size=1, max_size=30))
-def test_overlap_is_the_most_that_wait_together(spans):
-    begins, lengths = np.array(spans).T
-    ends, calendar = begins + lengths, Overlaps()
-    waiting = [((begins <= time) & (time <= ends)).sum() for time in range(30)]
-    expected = [max(waiting[begin : end + 1]) for begin, end in zip(begins, ends, strict=True)]
-    assert peak_overlap(begins, ends).tolist() == expected
-    for begin, end in zip(begins, ends, strict=True):
-        calendar.add(begin, end)
-    assert list(map(calendar.peak, begins, ends)) == expected
 
 
 def test_skipping_the_hard_questions_does_not_look_like_skill():

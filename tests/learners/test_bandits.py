@@ -43,7 +43,7 @@ def test_asking_one_forecaster_gives_the_weights_of_a_run_on_everyone(learner, w
 
 
 def test_the_one_who_was_drawn_pays_when_questions_overlap():
-    desk, asked = truthcast.Bandit(overlap=6), {}
+    desk, asked = truthcast.Bandit(), {}
     for question in "abcdef":
         asked[question] = desk.draw(question, ["ann", "bob", "cat"])
         desk.forecast(question, 0.1)
@@ -67,7 +67,7 @@ def test_nothing_may_come_between_a_draw_and_its_forecast():
         desk.forecast("rain", 0.7)
 
 
-@pytest.mark.parametrize("forecasters", [[], "ann", ["ann", 7]])
+@pytest.mark.parametrize("forecasters", [[], "ann", ["ann", 7.5]])
 def test_a_refused_draw_leaves_the_question_free(forecasters):
     desk = truthcast.Bandit()
     with pytest.raises(InputError):
@@ -83,7 +83,7 @@ def test_a_learner_that_needs_every_forecast_is_refused():
 @every_bandit
 @pytest.mark.parametrize("options", [None, list("abc")])
 def test_declining_costs_what_the_worst_forecast_would(learner, options):
-    silent, wrong = (truthcast.Bandit(learner=learner, seed=1, overlap=2) for _ in range(2))
+    silent, wrong = (truthcast.Bandit(learner=learner, seed=1) for _ in range(2))
     worst, outcome = ([1.0, 0.0, 0.0], "b") if options else (0.0, "yes")
     for desk in (silent, wrong):
         desk.draw("waiting", ["ann", "bob", "cat"])

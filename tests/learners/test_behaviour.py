@@ -9,6 +9,7 @@ from truthcast._runtime.compiled import compiling
 from truthcast.engine.replay import Replay
 from truthcast.errors import InputError
 from truthcast.learners import LEARNERS
+from truthcast.questions.question import Everyone
 
 every_learner = pytest.mark.parametrize("learner", LEARNERS)
 HIGHEST_RATES = {"wager": 1, "wsu-ux": 1 / 16, "lb-prod": 0.999, "hedge": 1e6, "mwu": 0.5, "exp3": 1e6}
@@ -66,7 +67,9 @@ def test_the_highest_rate_survives_certain_forecasts_and_any_higher_is_refused(l
 def test_money_is_neither_made_nor_lost_when_questions_overlap(learner):
     result = truthcast.run(*frames(random_contest(7, questions=200, overlap=True)), learner=learner)
     replay = Replay(result.panel, result.settings).finish()
-    assert replay.mechanism.learner.accounts.sum() == pytest.approx(4, abs=1e-9)
+    balances = np.empty(4)
+    replay.state.learner.balances_of(Everyone(), balances)
+    assert balances.sum() == pytest.approx(4, abs=1e-9)
 
 
 @pytest.mark.parametrize("learner", HIGHEST_RATES)

@@ -22,7 +22,7 @@ def resolved_early(panel: Panel) -> int:
 
 def on_panel(panel: Panel, asked: QuestionResults, drift: float) -> tuple[str, ...]:
     early = resolved_early(panel) if (panel.outcomes == UNRESOLVED).any() else 0
-    said = on_early_resolutions(early) + on_closes(_closed_by_outcome(panel)) + on_ranges(asked, panel)
+    said = on_early_resolutions(early) + on_closes(closed_by_outcome(panel)) + on_ranges(asked, panel)
     if drift and panel.kinds.has_numbers:
         said += ("Numbers and dates are not corrected for drift, which needs published chances.",)
     return said
@@ -45,7 +45,7 @@ def on_closes(count: int) -> tuple[str, ...]:
     return (note,) if count else ()
 
 
-def _closed_by_outcome(panel: Panel) -> int:
+def closed_by_outcome(panel: Panel) -> int:
     if panel.history is not None or panel.times is None or panel.calendar is None:
         return 0
     closed, resolved = panel.calendar
