@@ -35,12 +35,7 @@ def unzip(name: str, content: Content, wanted: Callable[[Path], bool]) -> list[t
     with open_zip(name, content) as archive:
         members = [member for member in archive.infolist() if wanted(Path(member.filename))]
         limits.LOADED_BYTES.check(sum(member.file_size for member in members), name)
-        return sorted((f"{name}/{member.filename}", read_member(archive, member)) for member in members)
-
-
-def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
-    with archive.open(member) as stream:
-        return stream.read(member.file_size + 1)  # never more than it declared
+        return sorted((f"{name}/{member.filename}", archive.read(member)) for member in members)
 
 
 def gunzip(name: str, content: Content) -> list[tuple[str, bytes]]:

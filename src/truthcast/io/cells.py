@@ -19,7 +19,9 @@ from truthcast.io.times import counted_times, iso_times
 from truthcast.questions.panel import NEVER
 
 T = TypeVar("T", bound=np.generic)
-NUMBERS = ("probability", "weight", "published")
+NUMBERS = ("probability", "value", "weight", "published")
+INFO = " (info)"
+"""Ends the role of a column that only describes a question or a forecaster. The role starts with its header."""
 ESCAPED = r"(^|[;\t\r\n])'(['\"\p{Zs}]*[\x00=+\-@＝＋－＠])"
 
 
@@ -63,7 +65,7 @@ class Cells(NamedTuple):
 
 
 def is_time(role: str) -> bool:
-    return role.endswith(("time", "_at"))
+    return role.endswith(("time", "_at", "deadline"))
 
 
 def trimmed(names: pl.Series) -> pl.Series:
@@ -73,16 +75,23 @@ def trimmed(names: pl.Series) -> pl.Series:
     return names.str.strip_chars(PADDING)
 
 
-def read_cells(sheet: Sheet, columns: Mapping[str, int], *, trim: bool) -> tuple[Cells, Ints | None]:
+def read_cells(sheet: Sheet, columns: Mapping[str, int], *, trim: bool, as_text: set[str]) -> tuple[Cells, Ints | None]:
     """The cells by role. If rows were blank or repeated the header, also the positions of the others."""
-    values = {role: value for role, at in columns.items() if (value := _clean(sheet, role, at)) is not None}
-    texts = {role: sheet.text(at) for role, at in columns.items() if not _is_typed(sheet, role, at)}
+    quick = {role: at for role, at in columns.items() if role not in as_text}
+    values = {role: value for role, at in quick.items() if (value := _clean(sheet, role, at)) is not None}
+    texts = {role: sheet.text(at) for role, at in columns.items() if role in as_text or not _is_typed(sheet, role, at)}
     for role in texts.keys() & values.keys():
         texts[role] = pl.when(pl.col(f"{role} value").is_null()).then(texts[role])
 
+    # Where the source has coded a column already, or holds few different numbers, only those are spelled out.
+    coded = {role: text.cast(pl.Categorical(pl.Categories.random())) for role, text in texts.items()}
+    typed = {role: pl.col(str(columns[role])) for role in texts.keys() - values.keys()}
+    coded |= {role: cells for role, cells in typed.items() if sheet.types[columns[role]] == pl.Enum}
+    coded |= {role: cells for role, cells in typed.items() if role == "quantile" and sheet.types[columns[role]].is_float()}
+
     def query(frame: pl.LazyFrame) -> pl.LazyFrame:
         return frame.with_columns(value.alias(f"{role} value") for role, value in values.items()).select(
-            *(text.cast(pl.Categorical(pl.Categories.random())).alias(role) for role, text in texts.items()),
+            *(cells.alias(str(place)) for place, cells in enumerate(coded.values())),
             *(pl.col(f"{role} value").fill_null(NEVER if is_time(role) else np.nan) for role in values),
         )
 
@@ -91,7 +100,11 @@ def read_cells(sheet: Sheet, columns: Mapping[str, int], *, trim: bool) -> tuple
     cells = Cells(
         len(frame),
         {role: frame[f"{role} value"].to_numpy(writable=True) for role in values},
-        {role: _labels(frame[role], trim, sheet.escaped) for role in texts if frame[role].null_count() < len(frame)},
+        {
+            role: _labels(column, trim, sheet.escaped)
+            for role, column in zip(coded, frame.iter_columns(), strict=False)
+            if column.null_count() < len(frame)
+        },
     )
     void = _all_read(cells, dict.fromkeys(columns, ""))
     if len(columns) > 1:
@@ -130,13 +143,19 @@ def _clean(sheet: Sheet, role: str, column: int) -> pl.Expr | None:
     if not is_time(role) or not len(first):
         return None
     if first.dtype.is_numeric() or (first.dtype == pl.String and (first[0] or "").replace(".", "").isdigit()):
-        return counted_times(cells.cast(pl.Float64, strict=False))
+        numbers = cells.cast(pl.Float64, strict=False)
+        return pl.when(~numbers.is_between(1e4, 1e6)).then(counted_times(numbers))  # 150326 may be a date
     return iso_times(cells, first[0]) if first.dtype == pl.String else None
 
 
 def _labels(column: pl.Series, trim: bool, escaped: bool) -> Labels:
-    assert isinstance(column.dtype, pl.Categorical)
-    names, codes = column.dtype.categories.to_series().cast(pl.String).fill_null(""), column.to_physical()
+    if isinstance(column.dtype, pl.Categorical):
+        names, codes = column.dtype.categories.to_series().cast(pl.String).fill_null(""), column.to_physical()
+    elif isinstance(column.dtype, pl.Enum):
+        names, codes = column.dtype.categories.clone(), column.to_physical().cast(pl.UInt32)
+    else:
+        numbers = column.drop_nulls().unique().sort()
+        names, codes = numbers.cast(pl.String), column.replace_strict(numbers, pl.int_range(len(numbers), dtype=pl.UInt32, eager=True), default=None)
     if column.has_nulls():
         names, codes = names.extend_constant("", 1), codes.fill_null(len(names))
     if escaped:

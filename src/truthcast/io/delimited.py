@@ -27,7 +27,7 @@ def read_delimited(name: str, content: Content, layout: Layout) -> Sheet:
     file = DelimitedFile(name, content, layout)
     with open_bytes(content) as stream:
         escaped = stream.read(4) == codecs.BOM_UTF8 + b'"'
-    return Sheet(name, file.headers, file.first, file.collect, file.places, Path(name).stem, escaped=escaped)
+    return Sheet(name, file.headers, file.first, file.collect, file.places, Path(name.removesuffix(".gz")).stem, escaped=escaped)
 
 
 class DelimitedFile:

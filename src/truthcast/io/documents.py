@@ -9,14 +9,14 @@ from typing import Any
 
 import polars as pl
 
+from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
 from truthcast.io import limits
 from truthcast.io.content import Content, decode, load
-from truthcast.io.headers import FORECASTS, names_of, plain
+from truthcast.io.headers import plain, rank
 from truthcast.io.sheet import Sheet, from_frame
 
 Record = dict[str, Any]
-QUESTION, PROBABILITY = names_of("question", FORECASTS), names_of("probability", FORECASTS)
 COLLECTIONS = ("forecasts", "predictions", "outcomes", "resolutions")
 
 
@@ -65,6 +65,11 @@ def _sheets(name: str, value: Any, label: str) -> Iterator[Sheet]:
     if isinstance(value, dict) and not _is_one_table(value):
         about = {key: item for key, item in value.items() if isinstance(item, str)}
         tables = {key: item for key, item in value.items() if _holds_table(key, item)}
+        if len(tables) > 1 and len({tuple(item) if isinstance(item, dict) else key for key, item in tables.items()}) == 1:
+            raise InputError(
+                f"{name} nests objects under keys such as {listed(list(tables), 2)}, and that nesting is not supported. "
+                'Flatten it to a list of records, as in [{"question": "q1", "forecaster": "ada", "probability": 0.7}].'
+            )
         for key, item in tables.items():
             inner = name if len(tables) == 1 else f"{name} [{key}]"
             yield from (replace(sheet, about=about) for sheet in _sheets(inner, item, key))
@@ -98,7 +103,7 @@ def _as_records(value: Any) -> list[Any]:
     if _names_question(value):  # columns, each keyed by row
         rows = dict.fromkeys(row for item in items for row in item)
         return [{header: item.get(row) for header, item in value.items()} for row in rows]
-    return items if _names_question(items[0]) else [{"question": q, **item} for q, item in value.items()]
+    return items if _names_question(items[0]) else [{"": name, **item} for name, item in value.items()]
 
 
 def _zipped(headers: list[Any], rows: list[Any]) -> list[Any]:
@@ -109,7 +114,7 @@ def _zipped(headers: list[Any], rows: list[Any]) -> list[Any]:
 
 
 def _names_question(record: Record) -> bool:
-    return any(len(key) > 1 and plain(key) in QUESTION for key in record)
+    return any(len(key) > 1 and rank("question", plain(key)) is not None for key in record)
 
 
 def _from_records(name: str, records: list[Any], noun: str, numbers: Sequence[int], label: str) -> Sheet:
@@ -148,7 +153,7 @@ def _flattened(record: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
     for key, item in record.items():
         if not isinstance(item, dict | list) or not item:
             continue
-        if isinstance(item, dict) and plain(key) in PROBABILITY:
+        if isinstance(item, dict) and rank("probability", plain(key)) is not None:
             parts = [{"option": option, key: probability} for option, probability in item.items()]
         elif isinstance(item, dict) and key.casefold() in COLLECTIONS:
             parts = [{"forecaster": who, "probability": probability} for who, probability in item.items()]

@@ -1,23 +1,51 @@
-"""What a table cannot say about itself."""
+"""How to read a contest's tables: what the user says, what is inferred, and the file that keeps both."""
 
-from dataclasses import dataclass
-from typing import Literal
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Literal
 
-from truthcast.errors import choose
+from truthcast._runtime.output import write_files
+from truthcast.errors import InputError, check_range, choose
+
+FORMAT, VERSION = "truthcast-layout", 1
+OF_FORECASTS = ("question", "forecaster", "probability", "value", "quantile", "option", "time")
+DATES = ("opened_at", "scheduled_close_at", "deadline", "closed_at", "resolved_at")
+TEXTS = ("title", "group", "series", "decision", "chance", "low", "high", "order", "options", "kind", "axis")
+OF_QUESTIONS = ("outcome", *DATES, "weight", "published", *TEXTS)
+ROLES = (*OF_FORECASTS, *OF_QUESTIONS, "forecasts", "info", "unused")
+"""A wide sheet's columns of `forecasts` are named for what its shape says. `info` is kept for splitting scores."""
+CHOICES = {
+    "shape": ("long", "forecasters", "questions", "options", "quantiles"),
+    "kind": ("probability", "cdf", "number", "date"),
+    "scale": ("fraction", "percent"),
+    "chance_of": ("yes", "no"),
+    "date_order": ("dmy", "mdy", "ymd"),
+    "deadline_day": ("start", "end"),
+    "spelling": ("exact", "loose"),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
-    """How to read tables that would otherwise be ambiguous. Most need none of this.
+    """How to read tables. Whatever is given here is final, and the rest is inferred. Most files need none of it.
 
     Parameters
     ----------
+    layout
+        A layout that `truthcast inspect --save` wrote. Other options override it.
     question_column
-        The column that names the question.
+        The column that names the question. Repeat it if several do so together.
     forecaster_column
         The column that names the forecaster.
     probability_column
-        The column that holds the forecast.
+        The column that holds the probability.
+    value_column
+        The column that holds the forecast of a number or a date.
+    quantile_column
+        The column that holds the level of that value.
     option_column
         The column that names the option of a multiple-choice question.
     time_column
@@ -29,19 +57,35 @@ class Layout:
     scheduled_column
         The column that says when the question was scheduled to close.
     closed_column
-        The column that says when the question closed.
+        The column that says when the question closed, or its deadline.
     resolved_column
         The column that says when the outcome became known.
+    role
+        Any column's role, as HEADER=ROLE, such as Points=weight. May be repeated.
+    outcomes_role
+        The same for a separate table of outcomes.
+    shape
+        One row per forecast (long), or what the columns of forecasts are named for.
+    kind
+        What the forecasts are, where the headers do not say.
     ignore
         A column or a forecaster to leave out. May be repeated.
     keep
-        A forecaster or question of a wide sheet that is one despite a name like Mean. May be repeated.
+        A forecaster or question of a wide sheet that is real, though it looks like a calculation. May be repeated.
+    rival
+        A forecaster, such as an ensemble, to show beside the consensus and not rank. May be repeated.
     missing
         A mark that means "no value", besides blanks, NA and the like. May be repeated.
     scale
         Whether probabilities without a percent sign run from 0 to 1 or from 0 to 100.
+    chance_of
+        Whether the probabilities are of yes or of no.
     date_order
         The order of day, month and year in dates such as 03/04/2026.
+    utc_offset
+        The hours ahead of UTC of times that have no zone, or an unknown one.
+    deadline_day
+        Whether a deadline that is only a date falls at that day's start or end.
     spelling
         Whether names that differ only in case or spacing are different (exact) or the same (loose).
     sheet
@@ -50,9 +94,12 @@ class Layout:
         The sheet or file that holds the outcomes.
     """
 
-    question_column: str | None = None
+    layout: Path | None = None
+    question_column: Sequence[str] = ()
     forecaster_column: str | None = None
     probability_column: str | None = None
+    value_column: str | None = None
+    quantile_column: str | None = None
     option_column: str | None = None
     time_column: str | None = None
     outcome_column: str | None = None
@@ -60,35 +107,95 @@ class Layout:
     scheduled_column: str | None = None
     closed_column: str | None = None
     resolved_column: str | None = None
-    ignore: tuple[str, ...] = ()
-    keep: tuple[str, ...] = ()
-    missing: tuple[str, ...] = ()
+    role: Sequence[str] = ()
+    outcomes_role: Sequence[str] = ()
+    shape: Literal["long", "forecasters", "questions", "options", "quantiles"] | None = None
+    kind: Literal["probability", "cdf", "number", "date"] | None = None
+    ignore: Sequence[str] = ()
+    keep: Sequence[str] = ()
+    rival: Sequence[str] = ()
+    missing: Sequence[str] = ()
     scale: Literal["fraction", "percent"] | None = None
+    chance_of: Literal["yes", "no"] | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    utc_offset: float | None = None
+    deadline_day: Literal["start", "end"] | None = None
     spelling: Literal["exact", "loose"] | None = None
     sheet: str | None = None
     outcomes_sheet: str | None = None
 
     def __post_init__(self) -> None:
-        for name in ("ignore", "keep", "missing"):  # a lone string is one value, not its letters
-            given = getattr(self, name)
-            values = [given] if isinstance(given, str | int | float) else given
-            object.__setattr__(self, name, tuple(map(str, values)))
-        for name, choices in CHOICES.items():
-            if getattr(self, name) is not None:
-                choose(name, getattr(self, name), dict.fromkeys(choices))
+        saved = _read(Path(self.layout)) if self.layout else {}
+        for field in fields(self):
+            value, earlier = None if field.name == "layout" else getattr(self, field.name), saved.get(field.name)
+            if field.default == ():
+                value = _texts(earlier) + _texts(value)
+            elif value is None:
+                value = earlier
+            if value is not None and field.name in CHOICES:
+                choose(field.name.replace("_", " "), str(value), dict.fromkeys(CHOICES[field.name]))
+            is_text = value is not None and field.type == str | None
+            object.__setattr__(self, field.name, str(value) if is_text else value)
+        if self.utc_offset is not None:
+            check_range("offset from UTC", self.utc_offset, -24, 24)
+        for role in {role for outcomes in (False, True) for own in self.roles(outcomes).values() for role in own}:
+            choose("role", role, dict.fromkeys(ROLES))
 
-    def column(self, role: str) -> str | None:
-        """The header that the user gave for a role such as `resolved_at`."""
-        return getattr(self, column_field(role), None)
+    def columns(self, role: str) -> tuple[str, ...]:
+        """The headers that an option such as `resolved_column` gives for a role such as `resolved_at`."""
+        return _texts(getattr(self, _field(role), None))
+
+    def roles(self, outcomes: bool = False) -> dict[str, list[str]]:
+        """By header, from `role` or `outcomes_role`. One column may have several, joined by +."""
+        pairs = (text.rpartition("=") for text in (self.outcomes_role if outcomes else self.role))
+        return {header: roles.split("+") for header, _, roles in pairs}
+
+    def to_dict(self) -> dict[str, Any]:
+        document = {"format": FORMAT, "version": VERSION} | {f.name: getattr(self, f.name) for f in fields(self)}
+        for name in ("role", "outcomes_role"):
+            document[name] = {header: "+".join(own) for header, own in self.roles(name != "role").items()}
+        return {name: value for name, value in document.items() if value not in (None, (), {})}
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file that can be edited, and passed back as `--layout` or to `Layout.load`."""
+        write_files({Path(path): (json.dumps(self.to_dict(), indent=2, ensure_ascii=False) + "\n").encode()})
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Layout":
+        return cls(layout=Path(path))
 
 
-CHOICES = {
-    "scale": ("fraction", "percent"),
-    "date_order": ("dmy", "mdy", "ymd"),
-    "spelling": ("exact", "loose"),
-}
+def flag(role: str, header: str = "HEADER", *, outcomes: bool = False) -> str:
+    """The option that gives a column this role.
+
+    >>> flag("resolved_at", "When"), flag("weight", "Points")
+    ("--resolved-column 'When'", "--role 'Points=weight'")
+    """
+    if hasattr(Layout, _field(role)):
+        return f"--{_field(role).replace('_', '-')} {header!r}"
+    return f"--{'outcomes-' * outcomes}role {f'{header}={role}'!r}"
 
 
-def column_field(role: str) -> str:
+def _field(role: str) -> str:
     return f"{role.partition('_')[0]}_column"
+
+
+def _texts(given: Any) -> tuple[str, ...]:
+    """A lone string is one value, not its letters."""
+    if isinstance(given, Mapping):
+        return tuple(f"{header}={role}" for header, role in given.items())
+    return () if given is None else (str(given),) if isinstance(given, str | int | float) else tuple(map(str, given))
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        document = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError) as error:
+        raise InputError(f"The layout {path} cannot be read: {error}.") from error
+    if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
+        raise InputError(f"{path} is not a layout. Write one with truthcast inspect --save.")
+    if (version := document.pop("version", None)) != VERSION:
+        raise InputError(f"{path} is a layout of version {version}, and this release reads {VERSION}. Upgrade.")
+    for name in document:
+        choose(f"setting in {path}", name, dict.fromkeys(field.name for field in fields(Layout)[1:]))
+    return document

@@ -13,7 +13,6 @@ from truthcast.io.cells import Labels
 from truthcast.io.names import alike, folded, in_order, is_in, positions, unified
 from truthcast.io.table import Table
 
-MOST_COMPARISONS = 10_000
 SPELLING = (
     "Spell it one way. Or pass --spelling loose if case and spacing do not matter, "
     "or --spelling exact if these really are different."
@@ -49,35 +48,18 @@ def match_questions(table: Table, known: pl.Series) -> Labels:
 
 
 def _refuse_twins(table: Table, matched: Labels, known: int, answered: pl.Series) -> None:
-    """A question without an outcome must not be a respelling of another."""
-    names = matched.names
+    """A question without an outcome must not be a respelling of another, nor a slip away from one without forecasts."""
+    names, unanswered = matched.names, ~is_in(matched.names, answered)
     twins = _first_alike(folded(names))
-    # A spreadsheet turns 007 into 7 and 7 into 7.0. That is suspected only of a question left unanswered.
-    rough = folded(names).str.strip_suffix(".0").str.strip_chars_start("0").str.replace_all(r"[_.,'\x22-]", "")
-    rough_twins = _first_alike(rough)
-    unanswered = ~is_in(names, answered)
-    twins = np.where(unanswered[rough_twins], rough_twins, twins)
-    for question, twin in _typos(names, known, np.flatnonzero(unanswered).tolist()):
-        twins[question] = twin
+    if unanswered.any():
+        # A spreadsheet turns 007 into 7, and 7 into 7.0.
+        rough = names.str.strip_suffix(".0").str.strip_chars_start("0").str.replace_all(r"[_.,'\x22-]", "")
+        suspects = np.flatnonzero(unanswered | (np.arange(len(names)) >= known))
+        first, second = suspects[alike(rough.gather(suspects)).to_numpy()].T
+        twins[second[first < known]] = first[first < known]
     suspect = twins != np.arange(len(names))
     suspect[:known] = False
     _refuse(table, "question", matched, suspect.nonzero()[0].astype(np.uint32), twins)
-
-
-def _typos(names: pl.Series, known: int, unanswered: list[int]) -> Iterator[tuple[int, int]]:
-    """Questions without an outcome that are a slip away from one without forecasts. Numbers must agree."""
-    if not unanswered or (len(names) - known) * len(unanswered) > MOST_COMPARISONS:
-        return
-    from difflib import get_close_matches
-
-    texts, numbers = folded(names).str.head(200), names.str.replace_all("[^0-9]+", " ").str.strip_chars()
-    candidates: dict[str, dict[str, int]] = {}
-    for question in unanswered:
-        candidates.setdefault(numbers[question], {})[texts[question]] = question
-    for question in range(known, len(names)):
-        rivals = candidates.get(numbers[question], {})
-        for text in get_close_matches(texts[question], rivals, n=1, cutoff=0.9):
-            yield question, rivals[text]
 
 
 def refuse_forecaster_twins(table: Table, labels: Labels, questions: Codes, *, revisable: bool) -> None:

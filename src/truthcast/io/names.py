@@ -1,5 +1,7 @@
 """Names of questions, forecasters and options: their order, and the spellings that might be one name."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
@@ -7,7 +9,7 @@ from truthcast._runtime.arrays import Bools, Codes
 from truthcast.io.cells import Labels
 
 LOOKALIKES = {"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "-"}
-SLIP_LENGTHS = (5, 60)
+SLIP_LENGTHS = (5, 200)
 """Shorter names, such as Iran and Iraq, are often one letter apart."""
 
 
@@ -71,5 +73,5 @@ def unified(names: pl.Series, preferred: pl.Series | None = None) -> pl.Series:
     return spellings.filter(first).gather(positions(folded(names), keys.filter(first)))
 
 
-def is_in(names: pl.Series, among: pl.Series) -> Bools:
-    return names.is_in(among.implode()).to_numpy()
+def is_in(names: pl.Series, among: pl.Series | Sequence[str]) -> Bools:
+    return names.is_in(pl.Series(among, dtype=pl.String).implode()).to_numpy()

@@ -1,5 +1,6 @@
 """Numbers as people write them: 0.9, 0,9, 90 % and n/a."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,24 +8,9 @@ import polars as pl
 
 from truthcast._runtime.arrays import Bools, Floats
 
-MISSING = (
-    "",
-    "na",
-    "n/a",
-    "#n/a",
-    "n.a.",
-    "<na>",
-    "nan",
-    "nat",
-    "null",
-    "none",
-    "-",
-    "--",
-    "–",
-    "—",
-    ".",
-    "\\n",
-)
+MISSING = ("", *"na n/a #n/a n.a. <na> nan nat null none - -- – — . \\n".split())
+LIST = re.compile(r"^[\[(].*[0-9].*[,;| ].*[\])]$|^[0-9.,% ]+([|;][0-9.,% ]+)+$")
+"""A cell that holds several probabilities, such as [0.2, 0.8] or 0.2|0.8."""
 
 
 def is_missing(texts: pl.Series, marks: Sequence[str]) -> Bools:

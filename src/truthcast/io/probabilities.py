@@ -5,81 +5,63 @@ import re
 import numpy as np
 
 from truthcast._runtime.arrays import Bools, Floats, Ints
+from truthcast.errors import InputError
 from truthcast.io.numbers import from_percent
 from truthcast.io.table import Table
 
 RATING_SCALE = 10
 """A column that never exceeds this is more likely marks out of five or ten than percent."""
-CHANCE_OF_NO = re.compile(r"(p|prob|probability|chance|forecast|likelihood|percent)[\W_]*(of[\W_]*)?(no|false)\W*")
+SAYS_PERCENT = re.compile(r"(?i)%|percent|pct|100")
 
 
 def read_probabilities(table: Table, role: str, *, words: tuple[str, ...] = ()) -> Floats:
-    """Each row's probability, or NaN. The caller settles the table's faults."""
-    values = _read_fractions(table, role, words)
-    header = table.sheet.headers[table.columns[role]]
-    if "option" in table or not CHANCE_OF_NO.fullmatch(header.lower()):
-        return values
-    table.notes.append(f"{header!r} in {table.sheet.public_name} was read as the chance of no.")
-    return (1 - values).round(15)
-
-
-def _read_fractions(table: Table, role: str, words: tuple[str, ...]) -> Floats:
+    """Each row's probability, or NaN. The caller raises the table's faults."""
     values, signed = table.written_numbers(role, may_be_large=False, words=words)
-    scale: str | None = table.layout.scale
-    if signed is None and scale != "percent" and _all_within(values, 1):
-        return values
-    bare = np.ones(len(values), np.bool_) if signed is None else ~signed
-    if scale is None:
-        scale = _find_scale(table, role, values, bare)
-        _refuse_ones(table, role, values, bare, scale)
-    values = from_percent(values) if scale == "percent" else np.where(bare, values, from_percent(values))
-    whose = " from {forecaster}" if "forecaster" in table else ""
-    table.fault(
-        np.flatnonzero((values < 0) | (values > 1)),
-        f"the {role} {{{role}}}{whose} is not between 0 and {100 if scale == 'percent' else 1}.",
-        "Correct it. If it is a percentage, add a % sign, or pass --scale percent if all are. "
-        "If it means no value, pass it to --missing.",
-    )
-    return values
-
-
-def _all_within(values: Floats, top: float) -> bool:
-    return not len(values) or not (np.fmin.reduce(values) < 0 or np.fmax.reduce(values) > top)
-
-
-def _find_scale(table: Table, role: str, values: Floats, bare: Bools) -> str:
-    """Percent if the header says so, or if the values leave no doubt."""
-    header = table.sheet.headers[table.columns[role]].lower()
-    large = bare & (values > 1)
-    small = bare & (values > 0) & (values <= 1)
-    if not large.any():
-        return "fraction"
-    if any(mark in header for mark in ("%", "percent", "pct", "100")):
-        return "percent"
-    if large.sum() <= small.sum() or values[large].max() <= RATING_SCALE:
-        return "fraction"
-    table.fault(
-        _without_options(table, small & (values < 1)),
-        f"the {role} {{{role}}} could be a fraction, but most of the others look like percentages.",
-        "Pass --scale percent if all are percentages; otherwise correct it.",
-    )
-    table.notes.append(f"The {role} values in {table.sheet.public_name} were read as percentages.")
-    return "percent"
-
-
-def _refuse_ones(table: Table, role: str, values: Floats, bare: Bools, scale: str) -> None:
-    """Only the other bare numbers can settle a bare 1, and not even they where 100% reads as 1."""
+    scale = table.layout.scale or _find_scale(table, role, values, signed)
     if scale == "percent":
-        unsettled = table.sheet.loses_percent_signs
-    else:
-        unsettled = not bare.all() and not (bare & (values > 0) & (values < 1)).any()
-    if unsettled:
+        values = from_percent(values)
+    elif signed is not None:
+        values = np.where(signed, from_percent(values), values)
+    if len(values) and (np.fmin.reduce(values) < 0 or np.fmax.reduce(values) > 1):
+        whose = " from {forecaster}" if "forecaster" in table else ""
         table.fault(
-            _without_options(table, bare & (values == 1)),
-            f"the {role} {{{role}}} could be 1% or 100%, as the others are percentages.",
-            "Write it as 1% or 100%. Or pass --scale percent if a bare 1 is 1%, or --scale fraction if it is 100%."
-            + " This format hides percent signs: save it as .xlsx." * table.sheet.loses_percent_signs,
+            np.flatnonzero((values < 0) | (values > 1)),
+            f"the {role} {{{role}}}{whose} is not between 0 and {100 if scale == 'percent' else 1}.",
+            "Correct it. If it is a percentage, add a % sign, or pass --scale percent if all are. If it means no "
+            "value, pass it to --missing. If it is an amount, pass --kind number; if it is no forecast, see --ignore.",
         )
+    return (1 - values).round(15) if role == "probability" and table.layout.chance_of == "no" else values
+
+
+def _find_scale(table: Table, role: str, values: Floats, signed: Bools | None) -> str:
+    """The scale of the numbers without a percent sign. The whole column settles it, or it is refused."""
+    says_percent, scale = SAYS_PERCENT.search(table.header(role)), "fraction"
+    if signed is not None or says_percent or np.fmax.reduce(values, initial=0) > 1:
+        bare = np.ones(len(values), np.bool_) if signed is None else ~signed
+        large, small = bare & (values > 1), bare & (values > 0) & (values <= 1)
+        if says_percent and not large.any() and len(_without_options(table, small)):
+            raise InputError(
+                f"{table.sheet.name}: the header {table.header(role)!r} says percent, but no value is above 1, so 0.5 "
+                "could be 0.5% or 50%. Pass --scale percent or --scale fraction."
+            )
+        if large.any() and (says_percent or (large.sum() > small.sum() and values[large].max() > RATING_SCALE)):
+            scale = "percent"
+            table.fault(
+                _without_options(table, small & (values < 1) & (not says_percent)),
+                f"the {role} {{{role}}} could be a fraction, but most of the others look like percentages.",
+                "Pass --scale percent if all are percentages; otherwise correct it.",
+            )
+        # A bare 1 is 1% beside 40 and 65, and 100% beside 0.4. Beside only 40% and 65% it could be either, and so it
+        # could in a format that stores 100% as 1.
+        if table.sheet.loses_percent_signs if scale == "percent" else not bare.all() and not (small & (values < 1)).any():
+            table.fault(
+                _without_options(table, bare & (values == 1)),
+                f"the {role} {{{role}}} could be 1% or 100%, as the others are percentages.",
+                "Write it as 1% or 100%. Or pass --scale percent if a bare 1 is 1%, or --scale fraction if it is 100%."
+                + " This format hides percent signs: save it as .xlsx." * table.sheet.loses_percent_signs,
+            )
+    table.settled["scale"] = scale
+    return scale
 
 
 def _without_options(table: Table, chosen: Bools) -> Ints:

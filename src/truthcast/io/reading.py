@@ -1,20 +1,107 @@
 """The ways in: a whole contest, or one small table."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from truthcast.errors import InputError
-from truthcast.io.assembly import assemble, standard_table
-from truthcast.io.headers import FORECASTS, OUTCOMES, check_named, find_columns, plain, require
-from truthcast.io.layout import Layout
+import polars as pl
+
+from truthcast._runtime.wording import listed
+from truthcast.errors import InputError, choose
+from truthcast.io import frames, platforms
+from truthcast.io.assembly import assemble
+from truthcast.io.cells import INFO
+from truthcast.io.describing import describe_contest, describe_tables
+from truthcast.io.headers import plain
+from truthcast.io.inference.forecasts import with_direction
+from truthcast.io.inference.roles import infer_layout
+from truthcast.io.inference.sheets import holds_forecasts, pick, pick_both
+from truthcast.io.inference.survey import Survey
+from truthcast.io.layout import OF_FORECASTS, OF_QUESTIONS, Layout, flag
 from truthcast.io.matching import refuse_option_twins
-from truthcast.io.names import ranked
-from truthcast.io.picking import find_tables, pick
-from truthcast.io.platforms import Export, read_export
+from truthcast.io.names import is_in, ranked
+from truthcast.io.reshaping import read_tables
+from truthcast.io.sheet import Sheet
 from truthcast.io.sources import Source, open_source
+from truthcast.io.summaries import drop_summary_rows
 from truthcast.io.table import Table
-from truthcast.io.vectors import aligned, with_outcome_column
 from truthcast.questions.panel import Panel
+
+
+class Reader:
+    """Making one opens the input and infers its `layout`. `read` then follows that layout strictly."""
+
+    def __init__(self, forecasts: Source, outcomes: Source | None, layout: Layout) -> None:
+        self.layout = layout
+        self.notes: list[str] = []
+        self.is_frame = isinstance(forecasts, pl.DataFrame | pl.LazyFrame) or hasattr(forecasts, "iloc")
+        self.sheets: list[Sheet] = []
+        """The forecasts and, if they stand apart, the outcomes. A platform's export needs no layout, and has none."""
+        by_position = outcomes if isinstance(outcomes := frames.aligned(forecasts, outcomes), list) else None
+        others = [] if outcomes is None or by_position is not None else open_source(outcomes, layout, "outcomes")
+        folder = Path(forecasts).expanduser() if isinstance(forecasts, str | os.PathLike) else None
+        folder = folder if folder and os.path.isdir(folder) else None  # noqa: PTH112
+        self.export = folder and platforms.read_folder(folder, layout, others)
+        if self.export:
+            return
+        sheets = open_source(forecasts, layout, "forecasts", enough=lambda sheet: holds_forecasts(sheet, layout))
+        self.export = platforms.read_export([*sheets, *others], layout)
+        if self.export:
+            return
+        sheet, results, unread = pick_both(sheets, others, layout)
+        if sheet.headers and (self.is_frame or by_position is not None):
+            sheet = frames.with_index_and_outcomes(forecasts, sheet, by_position, layout)
+        self.sheets = [sheet, results] if results else [sheet]
+        if by_position is not None and Survey(sheet, layout, OF_FORECASTS).candidates("forecaster", 1):
+            raise InputError(
+                "Outcomes without names fit only a table with a row per question and a column per forecaster. "
+                "Give a frame of question and outcome, or a pandas series whose index is named question."
+            )
+        self.layout, self.notes = infer_layout(sheet, results, layout)
+        if unread:
+            self.notes.append(f"Not read: {listed(sorted(sheet.public_name for sheet in unread))}.")
+
+    def read(self, timing: str = "auto") -> Panel:
+        choose("timing", timing, dict.fromkeys(("auto", "final", "average")))
+        export = self.export
+        if export:
+            exact = replace(self.layout, spelling="exact", scale="fraction", deadline_day="start", kind=None)
+            rows, results = _standard(export.forecasts, OF_FORECASTS, exact), _standard(export.outcomes, OF_QUESTIONS, exact)
+        else:
+            rows, results = read_tables(self.sheets[0], self.sheets[1] if self.sheets[1:] else None, self.layout)
+            drop_summary_rows(rows, results, wide=self.layout.shape == "forecasters")
+        rows.notes[:0] = export.notes if export else self.notes
+        self._check_rows(rows)
+        if "outcome" not in results:
+            rows.notes.append("There are no outcomes, so every question is open. See --outcome-column.")
+        rivals = {*self.layout.rival, *(export.rivals if export else ())}
+        panel = assemble(rows, results, timing, export.kinds if export else {}, rivals)
+        if not panel.forecasters:
+            raise InputError(" ".join([f"{rows.sheet.name} holds no forecast that counts.", *panel.notes]))
+        if export:
+            panel = replace(panel, reading=f"Read as {export.reading}: {describe_contest(panel)}.")
+            return export.finish(panel) if export.finish else panel
+        # Two tables may each settle their own scale or order of dates, and then the layout leaves it open.
+        agreed = {name: value for name, value in (results.settled | rows.settled).items() if results.settled.get(name, value) == value}
+        self.layout = replace(self.layout, **agreed)  # type: ignore[arg-type]
+        panel = replace(panel, reading=describe_tables(self.sheets, self.layout, panel))
+        return frames.with_integer_labels(panel, self.sheets[0], self.layout) if self.is_frame else panel
+
+    def _check_rows(self, rows: Table) -> None:
+        if not len(rows):
+            raise InputError(" ".join([f"{rows.sheet.name} holds no forecasts.", *rows.notes]))
+        headers = [name for sheet in self.sheets for name in sheet.names]
+        for option, names in (("ignore", self.layout.ignore), ("rival", self.layout.rival)):
+            for name in names:
+                if name not in headers and not is_in(rows.labels("forecaster").names, [name]).any():
+                    raise InputError(f"--{option}: there is no column or forecaster called {name!r}.")
+
+
+def _standard(sheet: Sheet, roles: Sequence[str], layout: Layout) -> Table:
+    """A table whose headers are its roles."""
+    known = ("question", *roles)
+    return Table(sheet, {name if name in known else name + INFO: at for at, name in enumerate(sheet.headers)}, layout)
 
 
 def read_panel(
@@ -32,41 +119,11 @@ def read_panel(
         Without any outcomes, every question is open.
     timing
         "final" scores each forecaster's last forecast and "average" scores them all over time. "auto" is
-        "average" when the data has `time`, `opened_at` and `scheduled_close_at`.
+        "average" when the data has `time`, `opened_at` and a scheduled close.
     layout
         Options for tables that would otherwise be ambiguous.
     """
-    layout = layout or Layout()
-    sheets = open_source(forecasts, layout, "forecasts")
-    if isinstance(outcomes := aligned(forecasts, outcomes), list):
-        sheets, outcomes = [with_outcome_column(forecasts, sheets, outcomes, layout)], None
-    others = [] if outcomes is None else open_source(outcomes, layout, "outcomes")
-    if export := read_export([*sheets, *others], layout):
-        rows, results = _export_tables(export, layout)
-    else:
-        rows, results = find_tables(sheets, others, layout)
-    _check_rows(rows, [header for sheet in sheets + others for header in sheet.headers])
-    if results is None or "outcome" not in results:
-        rows.notes.append("There are no outcomes, so every question is open. See --outcome-column.")
-    panel = assemble(rows, results, timing, export.options if export else {})
-    if not panel.forecasters:
-        raise InputError(" ".join([f"{rows.sheet.name} holds no forecast that counts.", *panel.notes]))
-    return panel
-
-
-def _export_tables(export: Export, layout: Layout) -> tuple[Table, Table | None]:
-    layout = replace(layout, spelling="exact", scale="fraction")
-    rows = standard_table(export.forecasts, FORECASTS, layout)
-    rows.notes += export.notes
-    return rows, standard_table(export.outcomes, OUTCOMES, layout)
-
-
-def _check_rows(rows: Table, headers: list[str]) -> None:
-    if not len(rows):
-        raise InputError(" ".join([f"{rows.sheet.name} holds no forecasts.", *rows.notes]))
-    for name in rows.layout.ignore:
-        if name not in headers and name not in rows.labels("forecaster").names:
-            raise InputError(f"--ignore: there is no column or forecaster called {name!r}.")
+    return Reader(forecasts, outcomes, layout or Layout()).read(timing)
 
 
 def read_table(
@@ -79,26 +136,28 @@ def read_table(
 ) -> Table:
     """Read any one table as tolerantly as a contest's.
 
-    Columns are found in any letter case, under their usual other names and under `aliases`. Ask the table
+    Columns are found in any letter case, under `aliases` and under their usual other names. Ask the table
     for `text(name)`, `numbers(name)` or `name in table`; pass it to `probabilities.read_probabilities` or
     `outcomes.read_yes_no`; and refuse rows by line with `fault(...)` and `raise_if_errors()`.
 
-    >>> import polars as pl
     >>> table = read_table(pl.DataFrame({"User": ["a"], "Stake": ["2,5"]}), ["forecaster", "stake"])
     >>> table.text("forecaster"), table.numbers("stake")
     (['a'], array([2.5]))
     """
-    layout, usual = layout or Layout(), {**FORECASTS, **OUTCOMES}
-    vocabulary = {
-        role: " ".join(map(plain, (aliases or {}).get(role, ()))) + " | " + usual.get(role, "")
-        for role in (*required, *optional)
-    }
-    sheets = open_source(source, layout, "table")
-    sheet = pick(sheets, layout.sheet, "table")
-    check_named(layout, sheet.headers)
-    columns = find_columns(sheet.name, sheet.headers, vocabulary, layout)
-    require(sheet.name, sheet.headers, columns, required)
-    table = Table(sheet, columns, layout)
+    layout, roles = layout or Layout(), [*required, *optional]
+    survey = Survey(pick(open_source(source, layout, "table"), layout.sheet, "table"), layout, roles)
+    for role in roles:
+        for name in layout.columns(role):
+            if not survey.called(name):
+                survey.refuse(f"there is no column {name!r} for {flag(role, name)}, only {listed(survey.sheet.names, 30)}.")
+        survey.claim(role, [column for column in survey.free if column.key == plain(role)])
+    for role in roles:
+        others = set(map(plain, (aliases or {}).get(role, ())))
+        survey.claim(role, [column for column in survey.free if column.key in others] or None)
+    survey.require(*required)
+    table = Table(survey.sheet, {role: found[0].index for role in roles if (found := survey.having(role))}, layout)
+    if "probability" in table and "option" not in table:
+        table.layout = with_direction(survey, survey.having("probability")[0], layout)
     if "option" in table and "forecaster" in table:
         option, who = (ranked(table.spelled(role).copy()) for role in ("option", "forecaster"))
         refuse_option_twins(table, option, [table.labels("question").codes, who.codes], None)

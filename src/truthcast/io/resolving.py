@@ -3,37 +3,60 @@
 from collections.abc import Sequence
 
 import numpy as np
+import polars as pl
 
-from truthcast._runtime.arrays import Bools, Ints
+from truthcast._runtime.arrays import Bools, Floats, Ints
 from truthcast._runtime.wording import SHOWN, counted, listed
-from truthcast.io.choices import Menu, Options
+from truthcast.errors import InputError
+from truthcast.io.amounts import DATED, HOW_TO_WRITE, PLAIN, parse_amounts
+from truthcast.io.numbers import from_percent, parse_numbers
 from truthcast.io.outcomes import MEANINGS, UNKNOWN, YES_OR_NO, Outcomes, meanings
+from truthcast.questions.kinds import Date, Kinds
 from truthcast.questions.panel import ANNULLED, UNRESOLVED
+from truthcast.questions.weighing import branch_multiplier, taken_branch
 
 
-def resolve(outcomes: Outcomes, options: Options, answered: Bools) -> Ints:
-    """Each outcome as the panel codes it.
-
-    In a contest with options, the outcome of a question that nobody answered is added to `options`.
-    """
-    table, words = outcomes.table, outcomes.words
-    codes = words.spread(meanings(words.names, table.layout.missing))
-    if options:
-        written = words.names.gather(words.codes).to_list()
-        for question in np.flatnonzero((codes == UNKNOWN) & ~answered).tolist():
-            options.setdefault(question, (written[question],))
-        chosen = [question for question in options if question < len(codes)]
-        codes[chosen] = [
-            _choice(written[q], options[q], meaning) for q, meaning in zip(chosen, codes[chosen].tolist(), strict=True)
-        ]
-    if outcomes.published is not None:
-        table.fault(
-            outcomes.rows[[q for q in np.flatnonzero(~np.isnan(outcomes.published)).tolist() if q in options]],
-            "{question} is a multiple-choice question, but has one published probability.",
+def resolve(outcomes: Outcomes, kinds: Kinds, units: Ints) -> tuple[Ints, Floats | None]:
+    """The panel's `outcomes` and `observed`, for the questions among the outcomes."""
+    table, words, count = outcomes.table, outcomes.words, len(outcomes.rows)
+    codes, observed = words.spread(meanings(words.names, table.layout.missing)), None
+    numeric, chosen = kinds.numeric[:count], [question for question in kinds.options if question < count]
+    if kinds.has_numbers:
+        observed, unit = map(words.spread, parse_amounts(words.names, table.layout))
+        is_date = np.array([isinstance(kind, Date) for kind in kinds.distinct])[kinds.codes[:count]]
+        settled = numeric & (codes != ANNULLED) & (codes != UNRESOLVED)
+        outcomes.fault(
+            settled & (unit != np.where(is_date, DATED, np.maximum(units[:count], PLAIN))),
+            "the outcome {outcome} of {question} is not a finite number or date, written like its forecasts.",
+            f"{HOW_TO_WRITE} If the forecasts are probabilities, pass --kind probability.",
+        )
+        codes[settled], observed[~settled] = 0, np.nan
+    written = words.names.gather(words.codes[chosen])
+    values = parse_amounts(written, table.layout)[0] if table.layout.kind == "cdf" else np.full(len(chosen), np.nan)
+    codes[chosen] = [
+        _choice(word, kinds.options[question], meaning, value)
+        for question, word, meaning, value in zip(chosen, written, codes[chosen].tolist(), values, strict=True)
+    ]
+    if "published" in outcomes.numbers:
+        outcomes.fault(
+            ~np.isnan(outcomes.numbers["published"]) & (numeric | (kinds.widths[:count] > 1)),
+            "{question} is not a yes/no question, but has one published probability.",
             "Leave published blank except on yes/no questions.",
         )
-    _refuse_unknown(outcomes, np.flatnonzero(codes == UNKNOWN).tolist(), options)
-    return codes
+    unknown = np.flatnonzero(codes == UNKNOWN).tolist()
+    outcomes.fault(
+        [question for question in unknown if question not in kinds.options],
+        "the outcome {outcome} of {question} is not yes or no.",
+        f"{YES_OR_NO} If the forecasts are amounts, pass --kind number.",
+    )
+    outcomes.fault(
+        choices := [question for question in unknown if question in kinds.options],
+        "the outcome {outcome} of {question} is none of its options: {menu}.",
+        "Correct it. If nobody forecast it, add it to one forecast with probability 0.",
+        menu=[listed(kinds.options[question], 10) for question in choices[:SHOWN]],
+    )
+    table.raise_if_errors()
+    return codes, observed
 
 
 def named_option(word: str, menu: Sequence[str]) -> int | None:
@@ -44,30 +67,48 @@ def named_option(word: str, menu: Sequence[str]) -> int | None:
     return keys.index(key) if keys.count(key) == 1 else None
 
 
-def _choice(word: str, menu: Menu, meaning: int) -> int:
-    """An option's own name comes first, even if it is `void`. Of a Yes and a No option, 1 means the Yes."""
+def _choice(word: str, menu: Sequence[str], meaning: int, value: float) -> int:
+    """An option's own name comes first, even if it is `void`. Of a Yes and a No option, 1 means the Yes.
+
+    An outcome that is a `value` falls in the first bin of a CDF whose threshold it does not exceed.
+    """
     if (named := named_option(word, menu)) is not None:
         return named
-    senses = [MEANINGS.get(option.lower()) for option in menu]
     if meaning in (ANNULLED, UNRESOLVED):
         return meaning
+    if value == value and np.isfinite(thresholds := parse_numbers(pl.Series(menu[:-1]), may_be_large=True)[0]).all():
+        return int(np.searchsorted(thresholds, value))
+    senses = [MEANINGS.get(option.lower()) for option in menu]
     return senses.index(meaning) if senses in ([0, 1], [1, 0]) and meaning in senses else UNKNOWN
 
 
-def _refuse_unknown(outcomes: Outcomes, unknown: list[int], options: Options) -> None:
-    table, choices = outcomes.table, [question for question in unknown if question in options]
-    table.fault(
-        outcomes.rows[[question for question in unknown if question not in options]],
-        "the outcome {outcome} of {question} is not yes or no.",
-        YES_OR_NO,
-    )
-    table.fault(
-        outcomes.rows[choices],
-        "the outcome {outcome} of {question} is none of its options: {menu}.",
-        "Correct it. If nobody forecast it, add it to one forecast with probability 0.",
-        menu=[listed(options[question], 10) for question in choices[:SHOWN]],
+def read_chances(outcomes: Outcomes, codes: Ints) -> Floats | None:
+    """The chance that each branch of a decision had of being taken, or NaN where the forecasts were sealed."""
+    if "decision" not in outcomes.texts:
+        return None
+    decisions, table = outcomes.texts["decision"], outcomes.table
+    texts = pl.Series(outcomes.texts.get("chance", [""] * len(codes)), dtype=pl.String).fill_null("")
+    chances, percent = parse_numbers(texts, may_be_large=False)
+    chances, sealed = np.where(percent, from_percent(chances), chances), texts.str.to_lowercase() == "sealed"
+    outcomes.fault(
+        np.array([name is not None for name in decisions], np.bool_) & np.isnan(chances) & ~sealed.to_numpy(),
+        "{question} is a branch of the decision {decision}, but has no chance.",
+        "In a column headed chance, give each branch the chance with which its action was drawn; or 1 and 0 if the "
+        "forecasts chose the action outright; or the word sealed if they could not affect it. "
+        "If these questions are not branches of a decision, pass the column to --ignore.",
     )
     table.raise_if_errors()
+    branches: dict[str, list[int]] = {}
+    for question, name in enumerate(decisions):
+        if name is not None:
+            branches.setdefault(name, []).append(question)
+    for name, own in branches.items():
+        try:
+            drawn = None if np.isnan(chances[own]).all() else chances[own].tolist()
+            branch_multiplier(name, drawn, taken_branch(name, (codes[own] >= 0).tolist()))
+        except InputError as error:
+            raise InputError(f"{table.sheet.name}, {', '.join(table.places(outcomes.rows[own]))}: {error}") from None
+    return chances
 
 
 def describe(outcomes: Outcomes, codes: Ints, answered: Bools) -> list[str]:

@@ -7,8 +7,10 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from truthcast._runtime.arrays import Ints
 from truthcast.errors import InputError
 from truthcast.io import limits
 from truthcast.io.headers import HEADER_ROWS, find_header
@@ -18,7 +20,7 @@ from truthcast.io.numbers import MISSING
 Query = Callable[[pl.LazyFrame], pl.LazyFrame]
 Places = Callable[[Sequence[int]], list[str]]
 ROW = "_row"
-SAMPLE_ROWS = 200
+SAMPLE_ROWS = 1000
 PADDING = " \0\t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\u200e\u200f\ufeff"
 
 
@@ -42,6 +44,12 @@ class Sheet:
     """The headers of a workbook's hidden columns."""
     loses_percent_signs: bool = False
     """Whether a cell that shows 100% reads 1."""
+    integer_headers: frozenset[str] = frozenset()
+    """The headers that were integers in a pandas frame."""
+    days_ahead: int = 0
+    """What to add to a day number to count it from 1900. Some workbooks count from 1904."""
+    source_rows: Callable[[Ints], Ints] = np.asarray
+    """Which row of the source each row came from. One row of a wide sheet makes many."""
     escaped: bool = False
     """Whether `spreadsheet.to_csv` wrote it, with an apostrophe before whatever would start a formula."""
 
@@ -51,16 +59,24 @@ class Sheet:
         return PurePath(self.name).name
 
     @cached_property
+    def names(self) -> list[str]:
+        """What a layout calls each column: its header or, if that is blank or repeated, "column 3"."""
+        first = {header: index for index, header in reversed(list(enumerate(self.headers)))}
+        return [name if name and first[name] == at else f"column {at + 1}" for at, name in enumerate(self.headers)]
+
+    @cached_property
     def types(self) -> list[pl.DataType]:
         return self.first.dtypes
 
     def text(self, column: int) -> pl.Expr:
         """A column as text, whatever type the source gave it."""
         cells, kind = pl.col(str(column)), self.types[column]
-        if kind.is_nested() or kind in (pl.Object, pl.Binary):
+        if not _is_plain(kind):
             raise InputError(
                 f"{self.name}: the column {self.headers[column]!r} holds {kind} values. Give one plain value to a cell."
             )
+        if kind.is_nested():
+            return ("[" + cells.cast(pl.List(pl.String)).list.join(", ") + "]").alias(str(column))
         if kind.is_float():  # a column of whole numbers with a gap in it
             return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
         if kind == pl.Datetime:
@@ -70,38 +86,47 @@ class Sheet:
         return cells.cast(pl.String)
 
     @cached_property
-    def _top(self) -> pl.DataFrame:
-        return self.collect(lambda rows: rows.head(SAMPLE_ROWS))
+    def top(self) -> pl.DataFrame:
+        """The first rows as trimmed text, with "" for a blank and for what cannot be text."""
+        cells = (
+            (self.text(at) if _is_plain(kind) else pl.repeat("", pl.len())).str.strip_chars(PADDING).fill_null("").alias(str(at))
+            for at, kind in enumerate(self.types)
+        )
+        return self.collect(lambda rows: rows.head(self._top_rows)).select(cells)
+
+    @property
+    def _top_rows(self) -> int:
+        return max(20, min(SAMPLE_ROWS, 200 * SAMPLE_ROWS // max(len(self.headers), 1)))
+
+    @property
+    def is_all_in_top(self) -> bool:
+        return len(self.top) < self._top_rows
 
     def sample(self, column: int) -> pl.Series:
         """A column's first filled cells, as text."""
-        if self.types[column].is_nested() or self.types[column] in (pl.Object, pl.Binary):
-            return pl.Series(dtype=pl.String)
-        cells = self._top.select(self.text(column).str.strip_chars(PADDING)).to_series()
-        return cells.filter(cells != "")
+        return self.top[:, column].filter(self.top[:, column] != "")
 
-    def holds(self, column: int, pattern: re.Pattern[str]) -> bool:
-        """Whether most of a column's first cells start like this. Marks for no value are passed over."""
-        cells = [cell for cell in self.sample(column) if cell.lower() not in (*MISSING, "tbd", "tba")]
-        return 2 * sum(bool(pattern.match(cell)) for cell in cells) > len(cells)
-
-    def rearranged(self, frame: pl.DataFrame) -> "Sheet":
+    def rearranged(self, frame: pl.DataFrame, headers: Sequence[str] | None = None) -> "Sheet":
         """A sheet made from this one, whose column ROW says which row each of its own came from."""
         origins = frame[ROW]
-        new = from_frame(self.name, frame.drop(ROW), lambda rows: self.places(origins.gather(list(rows)).to_list()))
-        return replace(self, headers=new.headers, first=new.first, collect=new.collect, places=new.places)
+        new = from_frame(self.name, frame.drop(ROW), lambda rows: self.places(origins.gather(rows).to_list()), headers)
+        changes = {name: getattr(new, name) for name in ("headers", "first", "collect", "places")}
+        return replace(self, source_rows=lambda rows: origins.gather(rows).to_numpy(), **changes)
 
-    def rewritten(self, changes: Mapping[int, pl.Expr | None]) -> "Sheet":
-        """The same rows with some columns replaced, or dropped where the change is None."""
-        columns = [(header, changes.get(at, pl.col(str(at)))) for at, header in enumerate(self.headers)]
-        kept = [(header, cells) for header, cells in columns if cells is not None]
-        renumbered = [cells.alias(str(at)) for at, (_, cells) in enumerate(kept)]
+    def with_column(self, header: str, cells: pl.Expr) -> "Sheet":
+        cells = cells.alias(str(len(self.headers)))
         return replace(
             self,
-            headers=[header for header, _ in kept],
-            first=self.first.select(renumbered),
-            collect=lambda query: self.collect(lambda rows: query(rows.select(renumbered))),
+            headers=[*self.headers, header],
+            first=self.first.with_columns(cells),
+            collect=lambda query: self.collect(lambda rows: query(rows.with_columns(cells))),
         )
+
+
+def _is_plain(kind: pl.DataType) -> bool:
+    """Whether a column can be read as text. So can a list of plain values."""
+    inner = kind.inner if isinstance(kind, pl.List | pl.Array) else kind
+    return not inner.is_nested() and inner not in (pl.Object, pl.Binary)
 
 
 def numbered(noun: str, start: int) -> Places:
@@ -129,37 +154,3 @@ def from_frame(
     return Sheet(name, trimmed, collect(lambda rows: rows.head(1)), collect, places, label)
 
 
-def from_grid(name: str, grid: pl.DataFrame, layout: Layout, label: str, hidden: Sequence[int]) -> Sheet:
-    """Cells of text, with the header somewhere near the top. `hidden` gives the positions of hidden columns."""
-    top = grid.head(HEADER_ROWS).fill_null("").rows()
-    index, _ = find_header(top, layout)
-    sheet = from_frame(name, grid.slice(index + 1), numbered("row", index + 2), top[index], label)
-    return replace(sheet, hidden=frozenset(sheet.headers[column] for column in hidden))
-
-
-def from_pandas(name: str, frame: Any) -> Sheet:
-    """Column by column through NumPy, which needs no pyarrow."""
-    if frame.ndim == 1:
-        frame = frame.to_frame(frame.name or "outcome")
-    if any(level is not None for level in frame.index.names) or frame.index.dtype.kind not in "iu":
-        frame = frame.reset_index(allow_duplicates=True)
-    headers = [str(header[-1] or header[0] if isinstance(header, tuple) else header) for header in frame]
-    columns = {str(index): _from_series(frame.iloc[:, index]) for index in range(len(headers))}
-    return from_frame(name, pl.DataFrame(columns), numbered("row", 0), headers)
-
-
-def _from_series(column: Any) -> pl.Series:
-    if column.dtype.kind == "M" and getattr(column.dtype, "tz", None):
-        column = column.dt.tz_convert("UTC").dt.tz_localize(None)
-    if column.dtype.kind == "M":
-        return pl.Series(column.to_numpy("datetime64[us]"))
-    if column.dtype.kind == "f":
-        return pl.Series(column.to_numpy(float, na_value=float("nan")))
-    if column.dtype.kind in "iub" and not column.hasnans:
-        return pl.Series(column.to_numpy())
-    try:
-        codes, values = column.factorize()
-    except TypeError:  # lists or dictionaries
-        codes, values = column.map(str, na_action="ignore").factorize()
-    texts = [str(value).removesuffix(".0") if isinstance(value, float) else str(value) for value in values]
-    return pl.Series([*texts, None], dtype=pl.String).gather(codes)

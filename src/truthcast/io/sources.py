@@ -3,7 +3,9 @@
 import io
 import os
 import sys
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -14,7 +16,8 @@ from truthcast.io import limits
 from truthcast.io.content import Content, open_bytes, size
 from truthcast.io.delimited import read_delimited
 from truthcast.io.layout import Layout
-from truthcast.io.sheet import Sheet, from_frame, from_pandas, numbered
+from truthcast.io.frames import from_pandas
+from truthcast.io.sheet import Sheet, from_frame, numbered
 
 Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Any
 """A path, `-` for standard input, an open file, or a polars or pandas frame."""
@@ -23,8 +26,8 @@ TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson", ".parque
 ZIP, GZIP, OLD_EXCEL = (b"PK\3\4", b"PK\5\6"), b"\x1f\x8b", b"\xd0\xcf\x11\xe0"
 
 
-def open_source(source: Source, layout: Layout, noun: str) -> list[Sheet]:
-    """`noun` names a frame in messages."""
+def open_source(source: Source, layout: Layout, noun: str, *, enough: Callable[[Sheet], bool] = bool) -> list[Sheet]:
+    """`noun` names a frame in messages. A folder's subfolders are read unless one of its own files is `enough`."""
     name = f"the {noun} frame"
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return [from_frame(name, source, numbered("row", 0))]
@@ -36,7 +39,7 @@ def open_source(source: Source, layout: Layout, noun: str) -> list[Sheet]:
         sheets = (
             _open_stream(source, f"the {noun}", layout)
             if hasattr(source, "read")
-            else _open_path(Path(os.path.expanduser(source)), layout)  # noqa: PTH111
+            else _open_path(Path(os.path.expanduser(source)), layout, enough)  # noqa: PTH111
         )
     except OSError as error:
         raise InputError(f"{error.filename or source} cannot be read: {error.strerror or error}.") from error
@@ -47,20 +50,26 @@ def open_source(source: Source, layout: Layout, noun: str) -> list[Sheet]:
 
 def is_table(path: Path) -> bool:
     """Whether to read a file found in a folder or archive. Hidden and lock files are passed over."""
-    return path.suffix.lower() in TABLE_SUFFIXES and not path.name.startswith((".", "~$"))
+    return path.suffix.lower() in TABLE_SUFFIXES and not any(part.startswith((".", "~$")) for part in path.parts)
 
 
-def _open_path(path: Path, layout: Layout) -> list[Sheet]:
+def _open_path(path: Path, layout: Layout, enough: Callable[[Sheet], bool]) -> list[Sheet]:
     if str(path) == "-":
         return _open_stream(sys.stdin.buffer, "standard input", layout)
     if path.is_dir():
-        members = sorted(member for member in path.iterdir() if is_table(member) and member.is_file())
-        limits.MEMBERS.check(len(members), str(path))
-        return [sheet for member in members for sheet in open_file(str(member), member, layout)]
+        sheets = _open_members(path, "*", layout)
+        return sheets if any(map(enough, sheets)) else sheets + _open_members(path, "*/**/*", layout)
     if path.is_file():
         return open_file(str(path), path, layout)
     with path.open("rb") as pipe:
         return _open_stream(pipe, str(path), layout)
+
+
+def _open_members(folder: Path, pattern: str, layout: Layout) -> list[Sheet]:
+    found = (path for path in folder.glob(pattern) if is_table(path.relative_to(folder)) and path.is_file())
+    members = sorted(islice(found, limits.MEMBERS.most + 1))
+    limits.MEMBERS.check(len(members), str(folder))
+    return [sheet for member in members for sheet in open_file(str(member), member, layout)]
 
 
 def _open_stream(stream: Any, name: str, layout: Layout) -> list[Sheet]:

@@ -9,12 +9,12 @@ import polars as pl
 from truthcast._runtime.arrays import Bools, Floats, Ints
 from truthcast._runtime.wording import SHOWN, counted, quoted
 from truthcast.errors import InputError
-from truthcast.io.cells import Cells, Labels, read_cells
+from truthcast.io.cells import Cells, Labels, is_time, read_cells
 from truthcast.io.layout import Layout
 from truthcast.io.names import unified
 from truthcast.io.numbers import from_percent, is_missing, parse_numbers
 from truthcast.io.sheet import ROW, Sheet
-from truthcast.io.times import parse_times
+from truthcast.io.times import COUNTED_BEFORE, DAY, parse_times, unknown_zones, zone_in_header
 from truthcast.questions.panel import NEVER
 
 
@@ -24,14 +24,22 @@ class Table:
     def __init__(self, sheet: Sheet, columns: Mapping[str, int], layout: Layout, *, trim: bool = True) -> None:
         self.sheet, self.columns, self.layout = sheet, columns, layout
         self.notes: list[str] = []
-        self._faults: list[str] = []
-        self._cells, self._origins = read_cells(sheet, columns, trim=trim)
+        self.settled: dict[str, str] = {}
+        """The scale and the order of dates, where the layout left them open and the whole column settled them."""
+        self._faults: dict[str, list[str]] = {}
+        self._remedies: list[str] = []
+        self._zones = {role: self._zone(role) for role in columns if is_time(role)}
+        shifted = {role for role, zone in self._zones.items() if zone is not None or sheet.days_ahead}
+        self._cells, self._origins = read_cells(sheet, columns, trim=trim, as_text=shifted)
 
     def __len__(self) -> int:
         return self._cells.size
 
     def __contains__(self, role: str) -> bool:
         return role in self.columns
+
+    def header(self, role: str) -> str:
+        return self.sheet.headers[self.columns[role]]
 
     def keep(self, rows: Ints) -> None:
         """Drop all other rows."""
@@ -41,9 +49,12 @@ class Table:
         """Free the cells once they have been read. Rows can still be faulted."""
         self._cells = Cells(len(self), {}, {})
 
+    def spellings(self, role: str) -> Labels | None:
+        """A column as text, if it has any. Of a column of numbers or times, only the cells that were not clean."""
+        return self._cells.labels.get(role)
+
     def labels(self, role: str) -> Labels:
-        """A column as text. Of a column of numbers or times, only the cells that were not clean."""
-        return self._cells.labels.get(role) or Labels(np.zeros(len(self), np.uint32), pl.Series([""]))
+        return self.spellings(role) or Labels(np.zeros(len(self), np.uint32), pl.Series([""]))
 
     def text(self, role: str) -> list[str]:
         """Each row's cell, trimmed. A blank one is refused."""
@@ -67,13 +78,20 @@ class Table:
         self.raise_if_errors()
         return values if percent is None else np.where(percent, from_percent(values), values)
 
+    def clean_numbers(self, role: str) -> Floats:
+        """Each row's number if it is written plainly and is no mark for a missing value, and otherwise NaN."""
+        values = self._cells.clean[role] if role in self._cells.clean else np.full(len(self), np.nan)
+        if not self.layout.missing:
+            return values
+        marks, signed = parse_numbers(pl.Series(self.layout.missing), may_be_large=False)
+        return np.where(np.isin(values, marks[~signed]), np.nan, values)
+
     def written_numbers(
         self, role: str, *, may_be_large: bool, words: Sequence[str] = ()
     ) -> tuple[Floats, Bools | None]:
         """Each row's number as written, or NaN, and the rows with percent signs. `words` are let pass."""
-        values = self._cells.clean[role] if role in self._cells.clean else np.full(len(self), np.nan)
-        percent = None
-        if labels := self._cells.labels.get(role):
+        values, percent = self.clean_numbers(role), None
+        if labels := self.spellings(role):
             parsed, signed = parse_numbers(labels.names, may_be_large=may_be_large)
             missing = is_missing(labels.names, [*self.layout.missing, *words])
             self.fault(
@@ -83,35 +101,60 @@ class Table:
             )
             values = np.fmin(values, labels.spread(np.where(missing | np.isinf(parsed), np.nan, parsed)))
             percent = labels.spread(signed) if signed.any() else None
-        if self.layout.missing:
-            marks, signed = parse_numbers(pl.Series(self.layout.missing), may_be_large=False)
-            values = np.where(np.isin(values, marks[~signed]), np.nan, values)
         return values, percent
 
     def times(self, *roles: str) -> list[Ints]:
         """Each role's times, NEVER where missing. They are read together, to settle the order of dates."""
         clean = self._cells.clean
         found = {role: clean[role] if role in clean else np.full(len(self), NEVER) for role in roles}
-        spelled = {role: self._cells.labels[role] for role in roles if role in self._cells.labels}
-        if spelled:
+        if spelled := {role: labels for role in roles if (labels := self.spellings(role))}:
             names = pl.concat(labels.names for labels in spelled.values())
-            missing = is_missing(names, self.layout.missing)
-            times, ambiguous = parse_times(names.set(pl.Series(missing), ""), self.layout.date_order)
+            missing = is_missing(names, [*self.layout.missing, "tbd", "tba"])
+            zones = [self._zones.get(role) for role, labels in spelled.items() for _ in labels.names]
+            times, ambiguous = parse_times(
+                names.set(pl.Series(missing), ""), self.layout.date_order, zones, self.sheet.days_ahead, self.settled
+            )
             unreadable, start = (times == NEVER) & ~missing & ~ambiguous, 0
             for role, labels in spelled.items():
                 own = slice(start, start := start + len(labels.names))
-                self._fault_times(role, labels.rows(ambiguous[own]), labels.rows(unreadable[own]))
+                self._fault_times(role, labels, ambiguous[own], unreadable[own])
                 found[role] = np.minimum(found[role], labels.spread(times[own]))
         return list(found.values())
 
-    def _fault_times(self, role: str, ambiguous: Ints, unreadable: Ints) -> None:
+    def whole_days(self, role: str, times: Ints) -> Bools:
+        """Which of this column's times were given as a date with no time of day."""
+        zone, cells = round((self._zones[role] or 0) * DAY / 24), self.sheet.sample(self.columns[role])
+        has_bare = not len(cells) or not cells.str.contains(":|^[0-9]{9}").all()
+        return has_bare & ((times + zone) % DAY == 0) & (times >= COUNTED_BEFORE) & (times != NEVER)
+
+    def _zone(self, role: str) -> float | None:
+        """The hours ahead of UTC of the column's times that have no known zone of their own."""
+        zone = zone_in_header(self.header(role))
+        if zone is None or isinstance(zone, str):
+            if zone and self.layout.utc_offset is None:
+                raise InputError(
+                    f"{self.sheet.name}: the zone {zone} in the header {self.header(role)!r} is not one fixed offset "
+                    "from UTC. Write it as in (UTC-5), or pass the offset in hours, as in --utc-offset=-5."
+                )
+            return self.layout.utc_offset
+        return zone
+
+    def _fault_times(self, role: str, cells: Labels, ambiguous: Bools, unreadable: Bools) -> None:
         self.fault(
-            ambiguous,
-            f"the {role} {{{role}}} could have the day or the month first.",
-            "Say which with --date-order dmy or --date-order mdy, or write dates as in 2026-03-04.",
+            cells.rows(ambiguous),
+            f"the {role} {{{role}}} could have its day, month and year in more than one order.",
+            "Say which with --date-order dmy, mdy or ymd, or write dates as in 2026-03-04.",
         )
+        zones = unknown_zones(cells.names) if unreadable.any() and self._zones.get(role) is None else None
+        if zones is not None and (zoned := unreadable & zones.is_not_null().to_numpy()).any():
+            self.fault(
+                cells.rows(zoned),
+                f"the {role} {{{role}}} is in a zone that is not one fixed offset from UTC.",
+                f"Say how many hours {zones.filter(zoned)[0].upper()} is ahead of UTC, as in --utc-offset=-6.",
+            )
+            unreadable = unreadable & ~zoned
         self.fault(
-            unreadable,
+            cells.rows(unreadable),
             f"the {role} {{{role}}} is not a date, or has day and month the other way round from the rest.",
             "Write it as in 2026-03-04 or 2026-03-04T09:30:00+01:00, or leave its column out with --ignore.",
         )
@@ -123,19 +166,22 @@ class Table:
         """
         if not len(rows):
             return
-        shown = self.in_sheet(rows[:SHOWN]).tolist()
+        # One line of a wide sheet makes many rows, and is listed once.
+        firsts = np.sort(np.unique(self.sheet.source_rows(self.in_sheet(rows)), return_index=True)[1])
+        indices = firsts[firsts < SHOWN] if details else firsts[:SHOWN]
+        shown = self.in_sheet(rows[indices]).tolist()
         fields = {field for _, field, _, _ in Formatter().parse(problem) if field and field not in details}
-        wanted = {role: self.sheet.text(self.columns[role]) for role in fields}
+        wanted = {role: self.sheet.text(self.columns[role]) if role in self else pl.lit("") for role in fields}
         cells = self.sheet.collect(
             lambda frame: frame.with_row_index(ROW).filter(pl.col(ROW).is_in(shown)).select(ROW, **wanted)
         )
         written = {row.pop(ROW): row for row in cells.to_dicts()}
-        for index, (row, place) in enumerate(zip(shown, self.sheet.places(shown), strict=True)):
+        for index, row, place in zip(indices, shown, self.sheet.places(shown), strict=True):
             values = {role: quoted(cell) for role, cell in written[row].items()}
             values |= {name: texts[index] for name, texts in details.items()}
-            self._faults.append(f"{self.sheet.name}, {place}: {problem.format(**values)}")
-        more = f"The same goes for {counted(len(rows) - SHOWN, 'more row')}. " if len(rows) > SHOWN else ""
-        self._faults.append(more + remedy)
+            self._faults.setdefault(place, []).append(problem.format(**values))
+        more = len(firsts) - len(shown)
+        self._remedies.append(f"The same goes for {counted(more, 'more row')}. {remedy}" if more else remedy)
 
     def places(self, rows: Ints) -> list[str]:
         """Where the first few of these rows are."""
@@ -147,6 +193,10 @@ class Table:
     def raise_if_errors(self) -> None:
         """Refuse the table if any fault has been recorded."""
         if self._faults:
-            raise InputError("\n".join(self._faults))
+            lines = (
+                f"{self.sheet.name}, {place}: {' Also, '.join(dict.fromkeys(problems))}"
+                for place, problems in self._faults.items()
+            )
+            raise InputError("\n".join([*lines, *dict.fromkeys(self._remedies)]))
 
     settle = raise_if_errors

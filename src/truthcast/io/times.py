@@ -1,6 +1,7 @@
 """Times as people write them, as microseconds since 1970 in UTC. Nothing here consults the machine's locale."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
@@ -19,19 +20,21 @@ YEAR_1000 = (date(1000, 1, 1).toordinal() - EPOCH) * DAY
 COUNTED_BEFORE = SPREADSHEET_EPOCH + 10_000 * DAY
 """A number under 10,000 is a round or a day of the contest, and cannot be compared with a date."""
 
+ORDERS = ("dmy", "mdy", "ymd")
+OTHER_ZONE = re.compile(r"\b(?!DT)[A-Z]{1,3}T\b|[A-Z][a-z]{3,}/[A-Z][a-z]{3,}|(?i:eastern|central|mountain|pacific)")
 MONTHS = "january february march april may june july august september october november december"
 FILLER = "monday tuesday wednesday thursday friday saturday sunday st nd rd th of at"
 ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "est": -5, "edt": -4, "cdt": -5}
 ZONES |= {"mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 CLOCK = (
     r"^(?<before>.*?)(?:[t ,_](?<hour>[0-9]{1,2}):(?<minute>[0-9]{1,2})(?::(?<second>[0-9]{1,2}(?:[.,][0-9]+)?))?"
-    rf" ?(?:(?<half>[ap])\.?m\.?)? ?(?<zone>{'|'.join(ZONES)})?"
+    r" ?(?:(?<half>[ap])\.?m\.?)? ?(?<zone>[a-z]{1,5})?"
     r" ?(?:(?<sign>[+-])(?<east>[0-9]{1,2}):?(?<eastminute>[0-9]{2})?(?: utc| \(.*\)|\[.*\])?)?(?<year> [0-9]{4})?)?$"
 )
-_MONTH = f"({'|'.join(month[:3] for month in MONTHS.split())})[a-z]*"
+MONTH = f"({'|'.join(month[:3] for month in MONTHS.split())})[a-z]*"
 DATE = re.compile(
     r"(?i)^([a-z]{3,9},? )?([0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}"
-    rf"|[0-9]{{1,2}}(st|nd|rd|th)?( of)?[ -]{_MONTH}\b|{_MONTH}\.? [0-9]{{1,2}}(st|nd|rd|th)?\b)"
+    rf"|[0-9]{{1,2}}(st|nd|rd|th)?( of)?[ -]{MONTH}\b|{MONTH}\.? [0-9]{{1,2}}(st|nd|rd|th)?\b)"
 )
 """How a date starts, to tell a column of them without reading it."""
 
@@ -80,8 +83,37 @@ def counted_times(numbers: pl.Expr) -> pl.Expr:
     return rounded.cast(pl.Int64, strict=False)
 
 
-def parse_times(texts: pl.Series, order: str | None) -> Parsed:
+def zone_in_header(header: str) -> float | str | None:
+    """The hours ahead of UTC that a header gives in brackets, or the name of a zone that has no one offset.
+
+    >>> [zone_in_header(header) for header in ("Time (GMT+5:30)", "Due [CET]", "Time (ET)", "Time (UTC)")]
+    [5.5, 1, 'ET', None]
+    """
+    remark = " ".join(re.findall(r"[(\[](.*?)[)\]]", header))
+    if match := re.search(r"(?:utc|gmt|^) ?([+−-]) ?([0-9]{1,2}):?([0-9]{2})?\b", remark.lower()):
+        return (int(match[2]) + int(match[3] or 0) / 60) * (1 if match[1] == "+" else -1)
+    if known := [word for word in re.findall("[a-z]+", remark.lower()) if word in ZONES]:
+        return ZONES[known[0]] or None
+    return match[0] if (match := OTHER_ZONE.search(remark)) else None
+
+
+def unknown_zones(texts: pl.Series) -> pl.Series:
+    """Each time's zone, if it names one that is not among `ZONES`."""
+    zones = texts.str.to_lowercase().str.extract_groups(CLOCK).struct.field("zone")
+    return zones.set(zones.is_in(list(ZONES)).fill_null(False), None)
+
+
+def parse_times(
+    texts: pl.Series,
+    order: str | None,
+    zones: Sequence[float | None] | None = None,
+    days_ahead: int = 0,
+    settled: dict[str, str] | None = None,
+) -> Parsed:
     """Read the times of one table. They share one order of day and month, which any of them may settle.
+
+    `zones` gives each text's hours ahead of UTC, in case it has no known zone of its own. `days_ahead` is added
+    to a spreadsheet's day numbers. An order that the dates settle is put in `settled`.
 
     >>> parse_times(pl.Series(["2/1/1970", "13/1/1970", "Jan 1st 1970 1:00 am +01"]), None).times // DAY
     array([ 1, 12,  0])
@@ -90,45 +122,62 @@ def parse_times(texts: pl.Series, order: str | None) -> Parsed:
     spelled = text.str.replace(
         r"^([0-9]{4})([0-9]{2})([0-9]{2})t?([0-9]{2})([0-9]{2})([0-9]{2})(z?)$", "$1-$2-$3 $4:$5:$6"
     )
-    parts = texts.to_frame("text").select(spelled.alias("text"))
-    number = pl.col("text").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    parts = parts.select(pl.col("text").str.extract_groups(CLOCK).struct.unnest(), number=number)
+    parts = _with_slashes(texts).to_frame("text").select(spelled.str.extract_groups(CLOCK).struct.unnest())
+    number = pl.col("before").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    is_day = number.is_between(1e4, 1e6)
+    parts = parts.with_columns(usual=pl.lit(None, pl.Float64) if zones is None else pl.Series(zones, dtype=pl.Float64))
     parts = parts.select(
-        day=pl.when(pl.col("number").is_null()).then(pl.col("before") + pl.col("year").fill_null("")),
-        clock=_clock(),
-        counted=counted_times(pl.col("number")),
+        day=pl.when(number.is_null()).then(pl.col("before") + pl.col("year").fill_null("")),
+        clock=pl.when(number.is_null() | is_day | pl.col("hour").is_not_null()).then(_clock()).otherwise(0),
+        counted=counted_times(number + is_day * days_ahead),
     )
     days = parts["day"].drop_nulls().unique()
-    midnights, ambiguous = _settle_days(days.to_list(), order)
+    midnights, ambiguous = _settle_days(days.to_list(), order, {} if settled is None else settled)
     midnight = pl.col("day").replace_strict(days, pl.Series(midnights, dtype=pl.Int64), default=None)
     parts = parts.select(
-        time=pl.coalesce("counted", midnight.cast(pl.Int64) + pl.col("clock"), NEVER),
+        time=(pl.coalesce("counted", midnight.cast(pl.Int64)) + pl.col("clock")).fill_null(NEVER),
         ambiguous=pl.col("day").is_in(pl.Series(ambiguous, dtype=pl.String).implode()).fill_null(False),
     )
     return Parsed(parts["time"].to_numpy().astype(np.int64), parts["ambiguous"].to_numpy())
 
 
+def _with_slashes(texts: pl.Series) -> pl.Series:
+    """150326 is 15/03/26 if all the others are such dates too, perhaps without their first 0. Otherwise it counts."""
+    filled = texts != ""
+    if not texts.filter(filled).str.contains("^[0-9]{5,6}$").all() or not (texts.str.len_bytes() == 6).any():
+        return texts
+    dates = texts.str.zfill(6).str.replace("(..)(..)(..)", "$1/$2/$3").zip_with(filled, texts)
+    return dates if all(_readings(day, None) for day in dates.filter(filled)) else texts
+
+
 def _clock() -> pl.Expr:
-    """Microseconds from the date's midnight in UTC; null for an impossible time of day."""
+    """Microseconds from the date's midnight in UTC; null for an impossible time of day or an unknown zone."""
     hour, minute, second, east, east_minute = (
         pl.col(name).str.replace(",", ".", literal=True).cast(pl.Float64).fill_null(0)
         for name in ("hour", "minute", "second", "east", "eastminute")
     )
-    half = pl.col("half")
+    half, zone = pl.col("half"), pl.col("zone")
     possible = (minute < 60) & (second < 61) & (east < 24) & (half.is_null() | (hour <= 12))
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * (half == "p"))
     seconds = hour * 3600 + minute * 60 + second
     offset = (east * 3600 + east_minute * 60) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
-    named = pl.col("zone").replace_strict(ZONES, default=0, return_dtype=pl.Int64) * 3600
+    known = zone.replace_strict(ZONES, default=None, return_dtype=pl.Float64)
+    named = pl.coalesce(known, "usual", pl.when(zone.is_null()).then(0)) * 3600
     offset = pl.when(pl.col("sign").is_null()).then(named).otherwise(offset)
     return pl.when(possible & (seconds <= 86_400)).then((seconds - offset) * SECOND).round().cast(pl.Int64)
 
 
-def _settle_days(days: list[str], order: str | None) -> tuple[list[int | None], list[str]]:
+def _settle_days(days: list[str], order: str | None, settled: dict[str, str]) -> tuple[list[int | None], list[str]]:
     """Each day's midnight under the order that fits most of them, and the days on which such orders differ."""
     readings = [_readings(day, order) for day in days]
-    fits = {name: sum(name in reading for reading in readings) for name in ("dmy", "mdy", "ymd")}
-    best = [name for name, count in fits.items() if count == max(fits.values())]
+    doubtful = [reading for reading in readings if len(set(reading.values())) > 1 or len(reading) < len(ORDERS)]
+    fits = {name: [reading[name] for reading in doubtful if name in reading] for name in ORDERS}
+    best = [name for name, times in fits.items() if len(times) == max(map(len, fits.values()))]
+    # Nearly every date with a short year could have that year first. It is doubted unless that scatters the dates.
+    if best[0] != "ymd" and fits["ymd"] and np.ptp(fits["ymd"]) > min(np.ptp(fits[name]) for name in best):
+        best = [name for name in best if name != "ymd"]
+    if len(best) == 1:
+        settled["date_order"] = best[0]
     ambiguous = [
         day for day, reading in zip(days, readings, strict=True) if len({reading.get(name) for name in best}) > 1
     ]
@@ -153,9 +202,8 @@ def _readings(day: str, order: str | None) -> dict[str, int]:
         numbers = numbers if year_first else numbers[::-1]
         numbers.insert(1, str(months[0]))
     if months or len(numbers[0]) == 4:
-        return dict.fromkeys(("dmy", "mdy", "ymd"), *midnight) if (midnight := _midnight(*numbers)) else {}
-    # Dots are used only with the day first, and a short year comes first only with dashes.
-    orders = [order] if order else ["dmy"] if "." in day else ["dmy", "mdy", *["ymd"] * ("-" in day)]
+        return dict.fromkeys(ORDERS, *midnight) if (midnight := _midnight(*numbers)) else {}
+    orders = [order] if order else ("dmy", "ymd") if "." in day else ORDERS  # nobody writes month.day.year
     return {name: time for name in orders for time in _midnight(*(numbers[name.index(part)] for part in "ymd"))}
 
 

@@ -1,0 +1,69 @@
+"""The values of numeric questions, which are numbers or dates, and the levels at which they are given."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from truthcast._runtime.arrays import Bools, Codes, Floats, Ints
+from truthcast.io.layout import Layout
+from truthcast.io.numbers import from_percent, is_missing, parse_numbers
+from truthcast.io.table import Table
+from truthcast.io.times import DATE, DAY, parse_times
+from truthcast.questions.kinds import LARGEST
+from truthcast.questions.panel import NEVER
+
+NO_VALUE, PLAIN, PERCENT, DATED = -1, 0, 1, 2
+"""How a value was written. A percent sign is a unit like any other here, so 3% is 3."""
+HOW_TO_WRITE = (
+    "Write a finite number as in 1250.5, with no unit and no mark between thousands, or a date as in 2026-03-04."
+)
+
+
+def parse_amounts(texts: pl.Series, layout: Layout) -> tuple[Floats, Ints]:
+    """Each text's value, or NaN, and its unit. A date is its days since 1970.
+
+    >>> parse_amounts(pl.Series(["$1,250.50", "3%", "2 Jan 1970", "inf"]), Layout())[0].tolist()
+    [1250.5, 3.0, 1.0, nan]
+    """
+    values, percent = parse_numbers(texts.str.replace_all(r"\p{Sc} ?", ""), may_be_large=True)
+    values = np.where(np.abs(values) <= LARGEST, values, np.nan)
+    if (dated := texts.str.contains(DATE.pattern).to_numpy() & np.isnan(values)).any():
+        times, ambiguous = parse_times(texts.filter(dated), layout.date_order)
+        values[dated] = np.where(ambiguous | (times == NEVER), np.nan, times / DAY)
+    return values, np.select([np.isnan(values), dated, percent], [NO_VALUE, DATED, PERCENT], PLAIN)
+
+
+def read_values(table: Table, words: Sequence[str]) -> tuple[Floats, Ints]:
+    """Each row's value, or NaN, and its unit. `words` are let pass. The caller raises the table's faults."""
+    values = table.clean_numbers("value")
+    units, bad = -np.isnan(values).astype(np.int8), (values > LARGEST) | (values < -LARGEST)
+    if cells := table.spellings("value"):
+        missing = is_missing(cells.names, [*table.layout.missing, *words])
+        parsed, unit = parse_amounts(cells.names.set(pl.Series(missing), ""), table.layout)
+        values, units = np.fmin(values, cells.spread(parsed)), np.maximum(units, cells.spread(unit))
+        bad |= cells.spread((unit == NO_VALUE) & ~missing)
+    table.fault(
+        np.flatnonzero(bad),
+        "the value {value} from {forecaster} is not a finite number or a clear date.",
+        f"{HOW_TO_WRITE} If it means no value, pass it to --missing.",
+    )
+    return values, units
+
+
+def read_levels(table: Table, has_value: Bools) -> tuple[Codes, list[float]]:
+    """Each row's position among the levels, and the levels in rising order. A value without one is the median."""
+    cells = table.labels("quantile")
+    levels, percent = parse_numbers(cells.names, may_be_large=False)
+    if "quantile" in table and "percentile" in table.header("quantile").lower():
+        percent = np.ones_like(percent)
+    levels = np.where(is_missing(cells.names, ["median"]), 0.5, np.where(percent, from_percent(levels), levels))
+    levels = levels.round(12)
+    rows = cells.rows(bad := ~((levels > 0) & (levels < 1)))
+    table.fault(
+        rows[has_value[rows]],
+        "the quantile {quantile} is not a level above 0 and below 1.",
+        "Write the level as in 0.9 or 90%.",
+    )
+    distinct, codes = np.unique(np.where(bad, 0.5, levels), return_inverse=True)
+    return cells.spread(codes.astype(np.uint32)), distinct.tolist()

@@ -1,0 +1,107 @@
+"""What is particular to frames given in Python: pandas' types, outcomes as a bare vector, and integer labels."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from truthcast.errors import InputError
+from truthcast.io.headers import plain, rank
+from truthcast.io.layout import Layout
+from truthcast.io.sheet import Sheet, from_frame, numbered
+from truthcast.questions.panel import Panel
+
+
+def from_pandas(name: str, frame: Any) -> Sheet:
+    """Column by column through NumPy, which needs no pyarrow."""
+    if frame.ndim == 1:
+        frame = frame.to_frame(frame.name or "outcome")
+    if any(level is not None for level in frame.index.names) or frame.index.dtype.kind not in "iu":
+        frame = frame.reset_index(allow_duplicates=True)
+    labels = [header[-1] or header[0] if isinstance(header, tuple) else header for header in frame]
+    columns = {str(index): _from_series(frame.iloc[:, index]) for index in range(len(labels))}
+    sheet = from_frame(name, pl.DataFrame(columns), numbered("row", 0), list(map(str, labels)))
+    return replace(sheet, integer_headers=frozenset(str(label) for label in labels if isinstance(label, Integral)))
+
+
+def _from_series(column: Any) -> pl.Series:
+    if column.dtype.name == "category":
+        column = column.astype(column.dtype.categories.dtype if not column.hasnans else object)
+    if column.dtype.kind == "M" and getattr(column.dtype, "tz", None):
+        column = column.dt.tz_convert("UTC").dt.tz_localize(None)
+    if column.dtype.kind == "M":
+        return pl.Series(column.to_numpy("datetime64[us]"))
+    if column.dtype.kind == "f":
+        return pl.Series(column.to_numpy(float, na_value=float("nan")))
+    if column.dtype.kind in "iub" and not column.hasnans:
+        return pl.Series(column.to_numpy())
+    try:
+        codes, values = column.factorize()
+    except TypeError:  # lists or arrays
+        codes, values = column.map(lambda cell: str(np.asarray(cell).tolist()), na_action="ignore").factorize()
+    texts = [str(value).removesuffix(".0") if isinstance(value, float) else str(value) for value in values]
+    return pl.Series([*texts, None], dtype=pl.String).gather(codes)
+
+
+def aligned(forecasts: Any, outcomes: Any) -> Any:
+    """The outcomes as a list, if they go by position. A series goes by its index, unless that merely counts."""
+    if isinstance(outcomes, np.ndarray | list | tuple | pl.Series):
+        return list(outcomes) if getattr(outcomes, "ndim", 1) == 1 else outcomes
+    if not hasattr(outcomes, "iloc") or outcomes.ndim != 1 or any(outcomes.index.names):
+        return outcomes
+    labels, rows = outcomes.index, getattr(forecasts, "index", ())
+    shared = hasattr(rows, "names") and labels.dtype.kind in "iu" and len(labels) == len(rows) == len(labels.intersection(rows))
+    if shared and not any(rows.names) and not _has_questions(list(map(str, forecasts))):  # type: ignore[attr-defined]
+        return outcomes.reindex(rows).tolist()
+    if labels.tolist() == list(range(len(labels))) and not (shared and any(rows.names)):  # type: ignore[attr-defined]
+        return outcomes.tolist()
+    return outcomes.rename_axis("question") if labels.nlevels == 1 else outcomes
+
+
+def _has_questions(headers: Any) -> bool:
+    ranks = [rank("question", plain(header)) for header in headers]
+    return 0 in ranks or 1 in ranks or ranks[:1] != [None] or headers[0] == "index"
+
+
+def with_index_and_outcomes(source: Any, sheet: Sheet, outcomes: list[Any] | None, layout: Layout) -> Sheet:
+    """A wide frame's rows are named by its index if nothing else names them. `outcomes` has one for each row."""
+    names = [plain(header) for header in sheet.headers]
+    is_wide = not any(rank("forecaster", name) in (0, 1, 2) for name in names) and not layout.forecaster_column
+    nameless = is_wide and not (_has_questions(sheet.headers) or layout.question_column) and sheet.types[0].is_numeric()
+    if outcomes is None and not (nameless and (hasattr(source, "iloc") or sheet.types[0].is_float())):
+        return sheet
+    frame, added = sheet.collect(lambda rows: rows), {}
+    if outcomes is not None:
+        if len(frame) != len(outcomes):
+            raise InputError(f"{sheet.name} has {len(frame):,} rows, but there are {len(outcomes):,} outcomes. Give one each.")
+        added["outcome"] = pl.Series(map(str, outcomes), dtype=pl.String)
+    if nameless:
+        added["question"] = pl.Series(source.index.tolist() if hasattr(source, "iloc") else range(len(frame)))
+    extended = from_frame(sheet.name, frame.with_columns(**added), sheet.places, [*sheet.headers, *added])
+    return replace(extended, integer_headers=sheet.integer_headers)
+
+
+def with_integer_labels(panel: Panel, sheet: Sheet, layout: Layout) -> Panel:
+    """Questions and forecasters that a frame labels with integers get those labels back."""
+    roles = layout.roles()
+
+    def restored(role: str, names: Any) -> Any:
+        if layout.shape == f"{role}s":
+            return [int(name) if name in sheet.integer_headers else name for name in names] if sheet.integer_headers else names
+        types = [kind for name, kind in zip(sheet.names, sheet.types, strict=True) if role in roles[name]]
+        is_integer = len(types) == 1 and types[0].is_integer()
+        return [int(name) if name.removeprefix("-").isdecimal() else name for name in names] if is_integer else names
+
+    facts = {
+        header: dict(zip(restored("forecaster", list(cells)), cells.values(), strict=True))
+        for header, cells in panel.forecaster_columns.items()
+    }
+    return replace(
+        panel,
+        questions=restored("question", panel.questions),
+        forecasters=restored("forecaster", panel.forecasters),
+        forecaster_columns=facts,
+        rivals=panel.rivals and with_integer_labels(panel.rivals, sheet, layout),
+    )

@@ -1,0 +1,72 @@
+"""Which dates say when a forecast was made. A wrong or a missed one would let late forecasts be paid."""
+
+import re
+from collections.abc import Sequence
+
+from truthcast.io.headers import rank
+from truthcast.io.inference.survey import CLOCK, Survey
+from truthcast.io.inference.wide import could_be_forecasts
+from truthcast.io.layout import DATES, flag
+
+CLOSES = ("closed_at", "scheduled_close_at", "deadline")
+NO_DEADLINE = re.compile("(date|last)?(ask|open|start|began|creat|publish|post|add|updat|modif|expect|resol)")
+
+
+def claim_time(table: Survey, outcomes: Survey, shape: str) -> None:
+    _join_clocks(table, ["time"])
+    _join_clocks(outcomes, DATES)
+    if table.having("time"):
+        return
+    named, keys = table.candidates("time"), table.having("question")
+    for column in named if shape == "forecasters" else ():
+        if could_be_forecasts(table, column):
+            table.refuse(
+                f"the column {column.name!r} could be a forecaster or the time of the forecasts. "
+                f"Pass --keep {column.name!r} or {flag('time', column.name)}."
+            )
+    dated = [column for column in table.free if column.is_dates and column not in named]
+    if table.layout.kind == "date" and shape != "long":
+        dated = []
+    # A date that is the same throughout each question describes the question, if another does not.
+    moving = [column for column in named + dated if not keys or len(named) == 1 > len(dated) or table.varies(column, keys)]
+    likely = [column for column in named if column in moving] or named
+    likely = [column for column in likely if not rank("time", column.key)] or likely
+    rivals = [column for column in moving if column not in named and not re.match("start|began", column.key)]
+    if not outcomes.having(*CLOSES, "resolved_at"):
+        rivals = []
+    elif not likely and moving:
+        table.refuse(
+            f"the column {moving[-1].name!r} holds dates. If it is when each forecast was made, late forecasts would "
+            f"count without it. Pass {flag('time', moving[-1].name)} to use it, or --ignore {moving[-1].name!r}."
+        )
+    if len(likely) + len(rivals) > 1:
+        table.refuse_rivals("time", likely + rivals)
+    table.claim("time", likely)
+
+
+def _join_clocks(table: Survey, roles: Sequence[str]) -> None:
+    """A date and a time of day in two columns, such as Submission date and Submission time, make one time."""
+    days = {column.key.replace("date", "time"): column for column in table.columns if "date" in column.key}
+    for clock in table.columns:
+        if (day := days.get(clock.key)) and clock.mostly(CLOCK.match):
+            for role in roles:
+                if {day, clock} & {*table.candidates(role)} and {*day.roles, *clock.roles} <= {role}:
+                    day.roles, clock.roles = [role], [role]
+
+
+def refuse_unused_deadlines(table: Survey, apart: Survey | None) -> None:
+    outcomes = apart or table
+    if not table.having("time") or outcomes.having(*CLOSES):
+        return
+    for column in table.having(*CLOSES):
+        table.refuse(
+            f"the column {column.name!r} looks like a deadline, but deadlines are read from the outcomes. "
+            f"Move it there, or late forecasts would count; or pass --ignore {column.name!r}."
+        )
+    keys = outcomes.having("question")
+    for column in outcomes.free if keys else ():
+        if column.is_dates and not NO_DEADLINE.match(column.key) and not outcomes.varies(column, keys):
+            outcomes.refuse(
+                f"the column {column.name!r} holds dates. If it is the deadline, late forecasts would count without "
+                f"it. Pass {flag('closed_at', column.name)} to use it, or --ignore {column.name!r}."
+            )

@@ -1,0 +1,99 @@
+"""Which of several sheets holds the forecasts, and which the outcomes."""
+
+import os
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from pathlib import PurePath
+
+import polars as pl
+
+from truthcast._runtime.wording import listed
+from truthcast.errors import InputError
+from truthcast.io.headers import plain, rank
+from truthcast.io.layout import Layout
+from truthcast.io.sheet import Sheet, from_frame
+
+PATH = "name in path"
+"""Starts the header of each column that `_stacked` takes from the files' paths."""
+
+
+def has(sheet: Sheet, layout: Layout, *roles: str, weakest: int = 9) -> bool:
+    """Whether a header suggests one of these roles, or was named for it."""
+    named = {plain(name) for role in roles for name in layout.columns(role)}
+    named |= {plain(name) for table in (False, True) for name, own in layout.roles(table).items() if own[0] in roles}
+    keys = set(map(plain, sheet.headers))
+    return bool(keys & named) or any(rank(role, key) in range(weakest + 1) for role in roles for key in keys)
+
+
+def holds_forecasts(sheet: Sheet, layout: Layout) -> bool:
+    return has(sheet, layout, "probability", "value") or len(sheet.headers) > 2 or not has(sheet, layout, "outcome")
+
+
+def pick(sheets: Sequence[Sheet], label: str | None, noun: str, *tests: Callable[[Sheet], bool]) -> Sheet:
+    """The sheet asked for, the one named `noun`, or the only one to pass the first test that any passes."""
+    if label:
+        for sheet in sheets:
+            if label.casefold() in (sheet.label.casefold(), sheet.public_name.casefold()):
+                return sheet
+        raise InputError(f"There is no sheet called {label!r}, only {listed([s.label for s in sheets], 30)}.")
+    candidates = [sheet for sheet in sheets if plain(sheet.label) in (noun, noun.removesuffix("s"))]
+    for test in (*tests, lambda sheet: len(sheet.headers) > 1, lambda sheet: True):
+        candidates = candidates or [sheet for sheet in sheets if len(sheets) == 1 or test(sheet)]
+    if len(candidates) > 1:
+        option = "--outcomes-sheet" if noun == "outcomes" else "--sheet"
+        raise InputError(f"The {noun} could be in any of {listed([s.name for s in candidates], 10)}. Choose with {option}.")
+    return candidates[0]
+
+
+def pick_both(sheets: list[Sheet], others: list[Sheet], layout: Layout) -> tuple[Sheet, Sheet | None, list[Sheet]]:
+    """The forecasts, the outcomes if they stand apart, and the sheets left over. `others` were given as outcomes."""
+
+    def has_numbers(sheet: Sheet) -> bool:
+        return has(sheet, layout, "probability", "value")
+
+    def has_outcomes(sheet: Sheet) -> bool:
+        return has(sheet, layout, "outcome")
+
+    def is_long(sheet: Sheet) -> bool:
+        return has_numbers(sheet) and has(sheet, layout, "forecaster")
+
+    def is_wide(sheet: Sheet) -> bool:
+        numeric = sheet.top.select(pl.all().str.contains(r"^[0-9]*[.,]?[0-9]+ ?%?$").any()).row(0)
+        return sum(numeric) > 1 and has(sheet, layout, "question", "forecaster", "outcome")
+
+    # Files of one's own forecasts, or files in nested folders, are parts of one table.
+    parts = [sheet for sheet in sheets if has_numbers(sheet)] if len(sheets) > 1 and not layout.sheet else []
+    nested = len({PurePath(sheet.name).parent for sheet in parts}) > 1
+    if len(parts) > 1 and (nested or not any(map(is_long, parts))):
+        chosen, sheets = _stacked(parts), [sheet for sheet in sheets if not has_numbers(sheet)]
+    else:
+        chosen = pick(sheets, layout.sheet, "forecasts", is_long, is_wide)
+    rest = [sheet for sheet in sheets if sheet is not chosen]
+    if not others and (layout.outcomes_sheet or not has(chosen, layout, "outcome", weakest=1)):
+        others = sheets if layout.outcomes_sheet else [s for s in rest if has_outcomes(s) or plain(s.label) == "outcomes"]
+    results = pick(others, layout.outcomes_sheet, "outcomes", has_outcomes) if others else None
+    used = {chosen.name, results and results.name}
+    return chosen, results, list({sheet.name: sheet for sheet in rest + others if sheet.name not in used}.values())
+
+
+def _stacked(parts: Sequence[Sheet]) -> Sheet:
+    """One under another, with a column for each level of their paths at which they differ."""
+    paths = [(*PurePath(sheet.name).parent.parts, sheet.label) for sheet in parts]
+    shared, frames = len(os.path.commonprefix(paths)), []
+    spelling: dict[str, str] = {}
+    for sheet, path in zip(parts, paths, strict=True):
+        names = [spelling.setdefault(name.casefold(), name) for name in sheet.names]
+        columns = {name: sheet.text(index) for index, name in enumerate(names)}
+        columns |= {f"{PATH} {level}": pl.lit(name) for level, name in enumerate(path[shared:], 1)}
+        frames.append(sheet.collect(lambda rows, columns=columns: rows.select(**columns)))  # type: ignore[misc]
+    starts = pl.Series([0, *accumulate(map(len, frames))])
+
+    def places(rows: Sequence[int]) -> list[str]:
+        files = starts.search_sorted(pl.Series(rows), side="right") - 1
+        return [
+            f"{'/'.join(paths[file][shared:])}, {parts[file].places([row - starts[file]])[0]}"
+            for file, row in zip(files, rows, strict=True)
+        ]
+
+    name = os.path.commonprefix([sheet.name for sheet in parts]).rpartition(" [")[0] or str(PurePath(*paths[0][:shared]))
+    return from_frame(name, pl.concat(frames, how="diagonal"), places)

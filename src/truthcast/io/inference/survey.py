@@ -1,0 +1,174 @@
+"""A sheet's columns, what their first cells hold, and the roles given to them so far."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import NoReturn
+
+import polars as pl
+
+from truthcast._runtime.wording import listed
+from truthcast.errors import InputError
+from truthcast.io.cells import is_time
+from truthcast.io.declarations import AXES, kind_named
+from truthcast.io.headers import NUMBER, plain, rank
+from truthcast.io.layout import Layout, flag
+from truthcast.io.numbers import LIST, MISSING
+from truthcast.io.outcomes import MEANINGS
+from truthcast.io.sheet import Sheet
+from truthcast.io.times import DATE
+
+FRACTION = re.compile(r"[01]?[.,][0-9]+|[0-9.,]+ ?%")
+CLOCK = re.compile(r"[0-9]{1,2}:[0-9]{2}")
+WEAKEST = 9
+
+
+class Column:
+    def __init__(self, index: int, name: str, header: str, cells: list[str], blanks: set[str]) -> None:
+        self.index, self.name, self.header, self.key, self.cells = index, name, header, plain(header), cells
+        self.values = {cell for cell in set(cells) if cell.lower() not in blanks}
+        self.roles: list[str] = []
+
+    def mostly(self, test: Callable[[str], object]) -> bool:
+        """Whether at least half of the different values pass. A few bad cells are for the strict reader to refuse."""
+        return 2 * sum(bool(test(value)) for value in self.values) >= len(self.values) > 0
+
+    @cached_property
+    def numbers(self) -> list[float]:
+        """Roughly, which is enough to tell their size."""
+        digits = (re.sub(r"[^0-9.eE-]", "", cell.replace(",", ".")) for cell in self.values if NUMBER.fullmatch(cell))
+        return [float(text) for text in digits if re.fullmatch(r"-?[0-9]*\.?[0-9]+([eE]-?[0-9]+)?", text)]
+
+    @cached_property
+    def is_dates(self) -> bool:
+        return self.mostly(DATE.match)
+
+    @cached_property
+    def is_numbers(self) -> bool:
+        return self.mostly(NUMBER.fullmatch) and not self.is_dates
+
+    @cached_property
+    def is_yes_no(self) -> bool:
+        return bool(self.values) and all(value.lower() in MEANINGS for value in self.values)
+
+    def fits(self, role: str) -> bool:
+        """Whether the values agree with a role that the header suggests."""
+        if role in ("question", "forecaster"):
+            return bool(self.values) and not self.mostly(FRACTION.fullmatch)
+        if not self.values:
+            return role != "time"
+        if is_time(role):  # a column headed Closed may say whether, and a cutoff may be a threshold
+            says_when = re.search("date|time|deadline|(at|on)$" + "|ed$" * self.is_numbers, self.key)
+            return self.is_dates or min(self.numbers, default=0) > 1e4 or (bool(says_when) and not self.is_yes_no)
+        tests: dict[str, Callable[[], bool]] = {
+            "probability": lambda: self.is_numbers or self.is_dates or self.mostly(LIST.match),
+            "quantile": lambda: self.is_numbers and (self.key != "level" or max(self.numbers, default=0) < 1),
+            "title": lambda: not self.is_numbers,
+            "kind": lambda: self.mostly(kind_named),
+            "axis": lambda: self.mostly(lambda word: word.lower() in AXES),
+            **dict.fromkeys(("order", "options"), lambda: self.mostly(lambda text: "|" in text or text[0] == "[")),
+            **dict.fromkeys(("weight", "published"), lambda: self.is_numbers or self.key == "weight"),
+        }
+        return role not in tests or tests[role]()
+
+
+class Survey:
+    """`is_outcomes` marks a table that was given as the outcomes."""
+
+    def __init__(self, sheet: Sheet, layout: Layout, roles: Iterable[str], *, is_outcomes: bool = False) -> None:
+        self.sheet, self.layout, self.is_outcomes = sheet, layout, is_outcomes
+        blanks = {*MISSING, "tbd", "tba", "withdrawn", *(mark.lower() for mark in layout.missing)}
+        named = zip(sheet.names, sheet.headers, sheet.top.iter_columns(), strict=True)
+        self.columns = [Column(at, name, header, cells.to_list(), blanks) for at, (name, header, cells) in enumerate(named)]
+        self._take_named(list(roles))
+
+    def _take_named(self, roles: list[str]) -> None:
+        by_name = {column.name: column for column in self.columns}
+        for header, own in self.layout.roles(self.is_outcomes).items():
+            if column := by_name.get(header) or self.called(header):
+                column.roles = [role for role in own if not self.layout.columns(role)] or ["unused"]
+            elif own[0] not in ("forecasts", "info", "unused"):
+                self.refuse(f"there is no column {header!r} to be the {own[0]}, only {listed(self.sheet.names, 30)}.")
+        for names, role in ((self.layout.keep, "forecasts"), (self.layout.ignore, "unused")):
+            for name in by_name.keys() & set(names) if role == "unused" or not self.is_outcomes else ():
+                by_name[name].roles = [role]
+        taken: dict[Column, list[str]] = {}
+        for role in roles:
+            for column in filter(None, map(self.called, self.layout.columns(role))):
+                planned = role == "closed_at" and "clos" not in column.key
+                column.roles = taken.setdefault(column, [])
+                column.roles.append("deadline" if planned else role)
+
+    def called(self, name: str) -> Column | None:
+        """The column that the user means: spelled exactly so, or else alike but for case and punctuation."""
+        found = [column for column in self.columns if column.name == name]
+        found = found or [column for column in self.columns if column.key == (plain(name) or None)]
+        if len(found) > 1:
+            self.refuse(f"{name!r} could mean any of the columns {listed([column.name for column in found])}.")
+        return found[0] if found else None
+
+    @property
+    def free(self) -> list[Column]:
+        return [column for column in self.columns if not column.roles]
+
+    def having(self, *roles: str) -> list[Column]:
+        return [column for column in self.columns if any(role in column.roles for role in roles)]
+
+    def candidates(self, role: str, weakest: int = WEAKEST) -> list[Column]:
+        """Those that have the role, or else those whose header and values agree with it, likeliest first.
+
+        The name of a role that a contest rests on is taken at its word, so that bad cells are refused by line.
+        """
+        final = is_time(role) or role in ("question", "forecaster", "probability")
+        ranks = {column: place for column in self.free if (place := rank(role, column.key)) is not None}
+        fitting = [
+            column for column, place in ranks.items() if place <= weakest and ((final and not place) or column.fits(role))
+        ]
+        return self.having(role) or sorted(fitting, key=ranks.__getitem__)
+
+    def claim(self, role: str, among: Sequence[Column] | None = None) -> Column | None:
+        """Give the role to the likeliest candidate, or refuse if two are as likely."""
+        if named := self.having(role):
+            return named[0]
+        among = self.candidates(role) if among is None else among
+        if not among:
+            return None
+        tied = [column for column in among if rank(role, column.key) == rank(role, among[0].key)]
+        if len({column.key.replace("date", "time") for column in tied}) < len(tied):  # a time of day joins its date
+            tied = [column for column in tied if not column.mostly(CLOCK.match)] or tied
+        if len(tied) > 1:
+            self.refuse_rivals(role, tied)
+        tied[0].roles = [role]
+        return tied[0]
+
+    def varies(self, column: Column, within: Sequence[Column], *, quickly: bool = False) -> bool:
+        """Whether rows that agree in some columns differ in another. `quickly` looks only at the first rows."""
+        pairs = {row for row in zip(column.cells, *(key.cells for key in within), strict=True) if row[0]}
+        found = len(pairs) > len({row[1:] for row in pairs})
+        if found or quickly or self.sheet.is_all_in_top:
+            return found
+        keys, cells = [self.sheet.text(key.index) for key in within], self.sheet.text(column.index).alias("cell")
+        counts = self.sheet.collect(lambda rows: rows.select(*keys, cells).filter(pl.col("cell") != "").unique())
+        return bool(counts.drop("cell").n_unique() < len(counts))
+
+    def repeats(self, columns: Sequence[Column]) -> int:
+        """How many of the first rows repeat an earlier one in all these columns."""
+        rows = [row for row in zip(*(column.cells for column in columns), strict=True) if any(row)]
+        return len(rows) - len(set(rows))
+
+    def require(self, *roles: str) -> None:
+        for role in roles:
+            if not self.having(role):
+                self.refuse(
+                    f"there is no {role} column; the header reads {listed(self.sheet.headers, 12)}. "
+                    f"Head a column {role!r}, or name yours with {flag(role, outcomes=self.is_outcomes)}."
+                )
+
+    def refuse_rivals(self, role: str, rivals: Sequence[Column]) -> NoReturn:
+        self.refuse(
+            f"the columns {listed([column.name for column in rivals], 12)} could each be the {role}. "
+            f"Choose one, as in {flag(role, rivals[0].name, outcomes=self.is_outcomes)}."
+        )
+
+    def refuse(self, problem: str) -> NoReturn:
+        raise InputError(f"{self.sheet.name}: {problem}")

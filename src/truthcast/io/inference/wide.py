@@ -1,0 +1,160 @@
+"""Which columns of a wide sheet hold forecasts."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from truthcast._runtime.arrays import Floats
+from truthcast._runtime.wording import listed, quoted
+from truthcast.errors import InputError
+from truthcast.io.headers import NUMBER
+from truthcast.io.inference.helpers import MOST_ROWS, SUMMARY, find_helpers
+from truthcast.io.inference.survey import Column, Survey
+from truthcast.io.layout import Layout, flag
+from truthcast.io.numbers import parse_numbers
+from truthcast.io.outcomes import meanings
+from truthcast.io.reshaping import joined, level_of
+from truthcast.io.times import DATE, MONTH
+
+ROW_NUMBERS = ("", "unnamed0", "index", "id", "no", "nr", "number", "row")
+PERIOD = re.compile(rf"(?i){MONTH}[ _-]?[0-9]{{2}}|[0-9]{{2}}{MONTH}[0-9]|(week|round|day)[ _]?[0-9]|20[0-9]{{2}}-?[01][0-9]")
+
+
+def could_be_forecasts(table: Survey, column: Column) -> bool:
+    """Whether a column's values are on the scale of the sheet's other numbers."""
+    if not column.is_numbers or not column.numbers or table.layout.kind in ("number", "date"):
+        return column.is_numbers and table.layout.kind == "number"
+    others = [number for other in table.free if other is not column and other.is_numbers for number in other.numbers]
+    in_percent = 2 * sum(number > 1 for number in others) > len(others)
+    return min(column.numbers) >= 0 and max(column.numbers) <= (100 if in_percent else 1) and not column.is_yes_no
+
+
+def claim_wide(table: Survey, outcomes: Survey, layout: Layout) -> tuple[Layout, list[str]]:
+    """Every column of numbers that has no other role holds forecasts, unless its values show it to be a helper."""
+    noun, asked = str(layout.shape)[:-1], {name for column in outcomes.having("question") for name in column.values}
+    for column in table.free:
+        is_whole = all(number % 1 == 0 for number in column.numbers)
+        counts_rows = column.key in ROW_NUMBERS and is_whole and not table.repeats([column]) and column.name not in asked
+        if column.is_dates:
+            holds_forecasts = layout.kind == "date"
+        elif column.values:
+            holds_forecasts = any(map(NUMBER.fullmatch, column.values)) and not (counts_rows and _rises(column))
+        else:
+            holds_forecasts = bool(column.header) and not table.sheet.is_all_in_top
+        if holds_forecasts and (noun != "quantile" or level_of(column.header)):
+            column.roles = ["forecasts"]
+    columns = table.having("forecasts")
+    _refuse_other_shapes(table, columns, noun)
+    vouched = {*layout.keep, *table.layout.roles()}
+    for column in columns:
+        if column.name != column.header:
+            problem = f"repeats the header {column.header!r}" if column.header else "has numbers but no header"
+            table.refuse(f"{column.name} {problem}. Give each {noun} one named column, or --ignore {column.name!r}.")
+        if noun != "forecaster" and SUMMARY.fullmatch(column.header) and column.name not in vouched | asked:
+            _refuse_helpers(table, {column.name: "a summary of the others"}, "column", noun)
+    notes = []
+    if noun == "forecaster" and not vouched.issuperset(column.name for column in columns):
+        notes = _leave_out_helper_columns(table, outcomes, columns, vouched)
+    elif noun == "question":
+        _refuse_helper_rows(table, outcomes, columns)
+    return replace(layout, keep=[name for name in layout.keep if name not in table.sheet.names]), notes
+
+
+def _rises(column: Column) -> bool:
+    numbers = [int(cell) for cell in column.cells if cell.isdecimal()]
+    return numbers == sorted(numbers) or not column.index
+
+
+def _refuse_other_shapes(table: Survey, columns: list[Column], noun: str) -> None:
+    header, keys = f"the header reads {listed(table.sheet.headers, 12)}", table.having("question", "option")
+    if not columns:
+        table.refuse(
+            f"no column holds forecasts; {header}. Give it the columns question, forecaster and probability, "
+            "or a question column and one column per forecaster."
+        )
+    if table.layout.shape:
+        return
+    repeated = noun == "forecaster" and 2 * table.repeats(keys) >= len(table.sheet.top) > 0
+    words = [column for column in table.free if column.values and repeated and table.varies(column, keys)]
+    if (repeated and (words or len(columns) == 1 or not table.having("time"))) or (noun == "option" and len(columns) == 1):
+        table.refuse(
+            f"each row seems to be one forecast, but {header}. Name the columns with --forecaster-column and "
+            "--probability-column. If it has a column per forecaster instead, name each column that tells "
+            "its questions apart with --question-column, or pass --shape forecasters."
+        )
+    dated = [column.name for column in columns if DATE.match(column.name) or PERIOD.match(column.name)]
+    if noun == "forecaster" and 2 * len(dated) > len(columns):
+        table.refuse(
+            f"the columns {listed(dated, 3)} look like dates or rounds, not forecasters. Give each forecast a row with "
+            "its forecaster and time. Or pass --shape questions, or --shape forecasters, if that is what they name."
+        )
+
+
+def _leave_out_helper_columns(table: Survey, outcomes: Survey, columns: list[Column], vouched: set[str]) -> list[str]:
+    sheet, names = table.sheet, [column.name for column in columns]
+    grid = _numbers(sheet.top[:, [column.index for column in columns]])
+    if outcomes is table:
+        words = [sheet.top[:, column.index] for column in table.having("outcome")]
+        happened = _happened(words[0], table) if words else np.full(len(grid), np.nan)
+    else:
+        happened = _look_up(sheet.top.select(joined(sheet, _keys(table), typed=False)).to_series(), outcomes)
+    is_chance = table.layout.kind not in ("number", "date")
+    sure, doubtful = find_helpers(names, grid, happened, vouched, is_chance=is_chance)
+    doubtful |= {name: "a hidden calculation" for name in sheet.hidden & set(names) - vouched - sure.keys()}
+    for column in columns if not outcomes.having("outcome") else ():
+        if column.is_yes_no and len(column.numbers) > 1 and column.name not in vouched:
+            table.refuse(
+                f"the column {column.name!r} holds only 0 and 1, so it could be the outcome or a forecaster. "
+                f"Pass {flag('outcome', column.name)} or --keep {column.name!r}."
+            )
+    _refuse_helpers(table, doubtful, "column", "forecaster")
+    for column in columns:
+        column.roles = ["unused"] if column.name in sure else column.roles
+    found = "; ".join(f"{quoted(name)} is {why}" for name, why in sure.items())
+    return [f"Not ranked, being calculated from other cells: {found}. --keep would count one."] if sure else []
+
+
+def _refuse_helper_rows(table: Survey, outcomes: Survey, columns: list[Column]) -> None:
+    """In a form's responses, it is rows that could be an answer key or an average."""
+    sheet, columns, who = table.sheet, columns[:MOST_ROWS], table.having("forecaster")[0].index
+    cells = sheet.collect(lambda rows: rows.select(sheet.text(at) for at in (who, *(c.index for c in columns))))
+    cells = cells.filter(~pl.first().str.strip_chars().is_in([*table.layout.ignore, ""]))
+    asked = pl.Series([column.header for column in columns])
+    happened = np.full(len(asked), np.nan) if outcomes is table else _look_up(asked, outcomes)
+    names, is_chance = cells[:, 0].str.strip_chars().to_list(), table.layout.kind not in ("number", "date")
+    sure, doubtful = find_helpers(names, _numbers(cells[:, 1:]).T, happened, {*table.layout.keep}, is_chance=is_chance)
+    _refuse_helpers(table, sure | doubtful, "row", "forecaster")
+
+
+def _refuse_helpers(table: Survey, doubts: dict[str, str], part: str, noun: str) -> None:
+    if doubts:
+        lines = [f"{table.sheet.name}: the {part} {quoted(name)} could be a {noun} or {why}." for name, why in doubts.items()]
+        first = quoted(next(iter(doubts)))
+        remedy = f"Pass --ignore {first} to leave it out, or --keep {first} to count it." + " Do so for each." * (len(lines) > 1)
+        raise InputError("\n".join([*lines[:20], remedy]))
+
+
+def _keys(table: Survey) -> list[int]:
+    return [column.index for column in table.having("question")]
+
+
+def _numbers(cells: pl.DataFrame) -> Floats:
+    texts = pl.concat(cells.get_columns()).fill_null("").str.strip_chars()
+    values = parse_numbers(texts, may_be_large=False)[0]
+    return np.where(np.isfinite(values), values, np.nan).reshape(cells.width, -1).T
+
+
+def _happened(words: pl.Series, outcomes: Survey) -> Floats:
+    words = words.fill_null("").str.strip_chars()
+    if outcomes.layout.kind in ("number", "date"):
+        return parse_numbers(words, may_be_large=True)[0]
+    return np.where((senses := meanings(words)) >= 0, senses, np.nan)
+
+
+def _look_up(questions: pl.Series, outcomes: Survey) -> Floats:
+    sheet, outcome = outcomes.sheet, outcomes.having("outcome")[0].index
+    key = joined(sheet, _keys(outcomes)).str.strip_chars()
+    known = sheet.collect(lambda rows: rows.select(key=key, word=sheet.text(outcome)).drop_nulls().unique("key"))
+    return _happened(questions.replace_strict(known["key"], known["word"], default=None, return_dtype=pl.String), outcomes)
