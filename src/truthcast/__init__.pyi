@@ -1,4 +1,6 @@
 from . import performative as performative
+from .contest.inspecting import Inspection as Inspection
+from .contest.inspecting import inspect as inspect
 from .contest.live.verification import verify as verify
 from .contest.paying.award import prize as prize
 from .contest.paying.betting import Bet as Bet

@@ -15,6 +15,7 @@ from truthcast.errors import InputError
 
 COMMANDS = {
     "run": ("run:run", "Give each forecaster a weight and each question a consensus."),
+    "inspect": ("inspect:inspect", "Show how your files are read, and save their layout."),
     "compare": ("compare:compare", "Back-test learners and pools on your own file."),
     "check": ("check:check", "Search for the most profitable lie."),
     "prize": ("prize:prize", "Divide a purse, or draw its winner."),

@@ -62,7 +62,11 @@ def _print(found: "Inspection", top: int | None) -> None:
     meanings = MEANINGS | {"forecasts": f"one {str(found.layout.shape)[:-1]}"}
     for table in dict.fromkeys(column["table"] for column in found.columns):
         rows = [
-            (column["column"], meanings.get(column["role"], column["role"]), ", ".join(c[:30] for c in column["examples"]))
+            (
+                column["column"],
+                meanings.get(column["role"], column["role"]),
+                ", ".join(c[:30] for c in column["examples"]),
+            )
             for column in found.columns
             if column["table"] == table
         ]

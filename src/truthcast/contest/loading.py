@@ -1,5 +1,6 @@
 """From anything that a user may pass to a checked panel."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,6 +35,12 @@ def load_panel(
         from truthcast.contest.live.scoring import ledger_panel
 
         return ledger_panel(forecasts, timing)
+    from truthcast.io.layout import Layout
     from truthcast.io.reading import read_panel
 
+    if levels is not None:
+        raise InputError("levels= is for arrays. In a file or a frame, give each value's level in a quantile column.")
+    if kind is not None:
+        name = getattr(kind, "name", kind)
+        layout = replace(layout or Layout(), kind="probability" if name in ("yes/no", "choice") else name)
     return read_panel(forecasts, outcomes, timing=timing, layout=layout)

@@ -87,7 +87,9 @@ def read_cells(sheet: Sheet, columns: Mapping[str, int], *, trim: bool, as_text:
     coded = {role: text.cast(pl.Categorical(pl.Categories.random())) for role, text in texts.items()}
     typed = {role: pl.col(str(columns[role])) for role in texts.keys() - values.keys()}
     coded |= {role: cells for role, cells in typed.items() if sheet.types[columns[role]] == pl.Enum}
-    coded |= {role: cells for role, cells in typed.items() if role == "quantile" and sheet.types[columns[role]].is_float()}
+    coded |= {
+        role: cells for role, cells in typed.items() if role == "quantile" and sheet.types[columns[role]].is_float()
+    }
 
     def query(frame: pl.LazyFrame) -> pl.LazyFrame:
         return frame.with_columns(value.alias(f"{role} value") for role, value in values.items()).select(
@@ -155,7 +157,10 @@ def _labels(column: pl.Series, trim: bool, escaped: bool) -> Labels:
         names, codes = column.dtype.categories.clone(), column.to_physical().cast(pl.UInt32)
     else:
         numbers = column.drop_nulls().unique().sort()
-        names, codes = numbers.cast(pl.String), column.replace_strict(numbers, pl.int_range(len(numbers), dtype=pl.UInt32, eager=True), default=None)
+        names, codes = (
+            numbers.cast(pl.String),
+            column.replace_strict(numbers, pl.int_range(len(numbers), dtype=pl.UInt32, eager=True), default=None),
+        )
     if column.has_nulls():
         names, codes = names.extend_constant("", 1), codes.fill_null(len(names))
     if escaped:

@@ -97,7 +97,9 @@ class KindFinder:
             if self.units[question] == NO_VALUE:
                 self.units[question] = ends[0][1] if ends else DATED * (said == "date")
             if any(unit != self.units[question] for _, unit in ends):
-                raise InputError("the range is not written like the values. Use dates, or % signs, for both or neither.")
+                raise InputError(
+                    "the range is not written like the values. Use dates, or % signs, for both or neither."
+                )
             dated, log = bool(self.units[question] == DATED), (axis or "").lower() == "log"
             kind = self._numbers(levels, tuple(value for value, _ in ends), log, dated)
         elif levels or ends:

@@ -15,11 +15,12 @@ from truthcast._runtime.wording import SHOWN, quoted
 from truthcast.errors import InputError
 from truthcast.io import limits
 from truthcast.io.content import Content, decode, load, open_bytes
-from truthcast.io.headers import HEADER_ROWS, find_header
+from truthcast.io.headers import HEADER_ROWS, NUMBER, find_header, plain, rank
 from truthcast.io.layout import Layout
 from truthcast.io.sheet import PADDING, Query, Sheet
 
 SEPARATORS = ",;\t| "
+NO_SEPARATOR = "\x1f"
 BATCH = 50_000
 
 
@@ -27,7 +28,9 @@ def read_delimited(name: str, content: Content, layout: Layout) -> Sheet:
     file = DelimitedFile(name, content, layout)
     with open_bytes(content) as stream:
         escaped = stream.read(4) == codecs.BOM_UTF8 + b'"'
-    return Sheet(name, file.headers, file.first, file.collect, file.places, Path(name.removesuffix(".gz")).stem, escaped=escaped)
+    return Sheet(
+        name, file.headers, file.first, file.collect, file.places, Path(name.removesuffix(".gz")).stem, escaped=escaped
+    )
 
 
 class DelimitedFile:
@@ -155,4 +158,11 @@ def _find_dialect(name: str, top: str, layout: Layout) -> tuple[str, list[tuple[
     readings = [reading for reading in readings if reading[1] != " " and reading[0].columns > 1] or readings
     if not readings:
         raise InputError(f"{name} does not start like a table. Check for an unclosed quote.")
-    return max(readings, key=lambda reading: reading[0])[1:]
+    score, separator, rows, index = max(readings, key=lambda reading: reading[0])
+    # A list of names under one heading may hold commas and spaces.
+    heading = top.strip(PADDING).splitlines()[0]
+    if score.known_names < 2 and any(rank(role, plain(heading)) is not None for role in ("question", "forecaster")):
+        cells = (cell for _, row in rows for cell in row if separator != " ")
+        if not re.search("[,;\t|]", heading) and not any(map(NUMBER.fullmatch, cells)):
+            return NO_SEPARATOR, [record for record in _records(name, top, NO_SEPARATOR) if record[1]], 0
+    return separator, rows, index

@@ -65,7 +65,10 @@ def _sheets(name: str, value: Any, label: str) -> Iterator[Sheet]:
     if isinstance(value, dict) and not _is_one_table(value):
         about = {key: item for key, item in value.items() if isinstance(item, str)}
         tables = {key: item for key, item in value.items() if _holds_table(key, item)}
-        if len(tables) > 1 and len({tuple(item) if isinstance(item, dict) else key for key, item in tables.items()}) == 1:
+        if (
+            len(tables) > 1
+            and len({tuple(item) if isinstance(item, dict) else key for key, item in tables.items()}) == 1
+        ):
             raise InputError(
                 f"{name} nests objects under keys such as {listed(list(tables), 2)}, and that nesting is not supported. "
                 'Flatten it to a list of records, as in [{"question": "q1", "forecaster": "ada", "probability": 0.7}].'

@@ -52,7 +52,11 @@ def aligned(forecasts: Any, outcomes: Any) -> Any:
     if not hasattr(outcomes, "iloc") or outcomes.ndim != 1 or any(outcomes.index.names):
         return outcomes
     labels, rows = outcomes.index, getattr(forecasts, "index", ())
-    shared = hasattr(rows, "names") and labels.dtype.kind in "iu" and len(labels) == len(rows) == len(labels.intersection(rows))
+    shared = (
+        hasattr(rows, "names")
+        and labels.dtype.kind in "iu"
+        and len(labels) == len(rows) == len(labels.intersection(rows))
+    )
     if shared and not any(rows.names) and not _has_questions(list(map(str, forecasts))):  # type: ignore[attr-defined]
         return outcomes.reindex(rows).tolist()
     if labels.tolist() == list(range(len(labels))) and not (shared and any(rows.names)):  # type: ignore[attr-defined]
@@ -75,7 +79,9 @@ def with_index_and_outcomes(source: Any, sheet: Sheet, outcomes: list[Any] | Non
     frame, added = sheet.collect(lambda rows: rows), {}
     if outcomes is not None:
         if len(frame) != len(outcomes):
-            raise InputError(f"{sheet.name} has {len(frame):,} rows, but there are {len(outcomes):,} outcomes. Give one each.")
+            raise InputError(
+                f"{sheet.name} has {len(frame):,} rows, but there are {len(outcomes):,} outcomes. Give one each."
+            )
         added["outcome"] = pl.Series(map(str, outcomes), dtype=pl.String)
     if nameless:
         added["question"] = pl.Series(source.index.tolist() if hasattr(source, "iloc") else range(len(frame)))
@@ -89,7 +95,11 @@ def with_integer_labels(panel: Panel, sheet: Sheet, layout: Layout) -> Panel:
 
     def restored(role: str, names: Any) -> Any:
         if layout.shape == f"{role}s":
-            return [int(name) if name in sheet.integer_headers else name for name in names] if sheet.integer_headers else names
+            return (
+                [int(name) if name in sheet.integer_headers else name for name in names]
+                if sheet.integer_headers
+                else names
+            )
         types = [kind for name, kind in zip(sheet.names, sheet.types, strict=True) if role in roles[name]]
         is_integer = len(types) == 1 and types[0].is_integer()
         return [int(name) if name.removeprefix("-").isdecimal() else name for name in names] if is_integer else names

@@ -60,7 +60,11 @@ class Joiner:
             given = [names[part] for part in parts[start:stop]]
             options = tuple(name for name in given if name and isinstance(name, str))
             levels = tuple(names[part] for part in usual_parts[start:stop] if part >= first_level)
-            if options or levels or not self.withdrawn[slice(*self.question.searchsorted([question, question + 1]))].all():
+            if (
+                options
+                or levels
+                or not self.withdrawn[slice(*self.question.searchsorted([question, question + 1]))].all()
+            ):
                 grid = on_grid(options) if self.table.layout.kind == "cdf" else None
                 found[question] = grid or finder.answered(question, options, levels)  # type: ignore[arg-type]
             places += _positions(found.get(question, YesNo()), given)
@@ -202,4 +206,6 @@ def _positions(kind: Kind, given: list[str | float]) -> list[int]:
     if tuple(given) == wanted:
         return list(range(len(given)))
     position: dict[str | float, int] = {name: place for place, name in enumerate(wanted)}
-    return [position.get(name, SPARE if isinstance(kind, Number) and isinstance(name, float) else STRAY) for name in given]
+    return [
+        position.get(name, SPARE if isinstance(kind, Number) and isinstance(name, float) else STRAY) for name in given
+    ]

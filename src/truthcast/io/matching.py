@@ -1,7 +1,5 @@
 """Join forecasts to outcomes by question, and refuse names that might be one name spelled twice."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import polars as pl
 

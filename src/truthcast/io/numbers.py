@@ -8,7 +8,7 @@ import polars as pl
 
 from truthcast._runtime.arrays import Bools, Floats
 
-MISSING = ("", *"na n/a #n/a n.a. <na> nan nat null none - -- – — . \\n".split())
+MISSING = ("", *["na", "n/a", "#n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "-", "--", "–", "—", ".", "\\n"])
 LIST = re.compile(r"^[\[(].*[0-9].*[,;| ].*[\])]$|^[0-9.,% ]+([|;][0-9.,% ]+)+$")
 """A cell that holds several probabilities, such as [0.2, 0.8] or 0.2|0.8."""
 

@@ -21,8 +21,10 @@ from truthcast.questions.panel import ANNULLED, NEVER, UNRESOLVED
 UNKNOWN = -3
 MEANINGS = {
     **YES_NO_WORDS,
-    **dict.fromkeys("annulled annul void voided cancelled canceled cancel ambiguous invalid".split(), ANNULLED),
-    **dict.fromkeys("open pending unresolved tbd tba ?".split(), UNRESOLVED),
+    **dict.fromkeys(
+        ["annulled", "annul", "void", "voided", "cancelled", "canceled", "cancel", "ambiguous", "invalid"], ANNULLED
+    ),
+    **dict.fromkeys(["open", "pending", "unresolved", "tbd", "tba", "?"], UNRESOLVED),
 }
 YES_OR_NO = "Write yes or no (1 or 0), annulled, or nothing while the question is open."
 

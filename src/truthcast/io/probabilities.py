@@ -53,7 +53,11 @@ def _find_scale(table: Table, role: str, values: Floats, signed: Bools | None) -
             )
         # A bare 1 is 1% beside 40 and 65, and 100% beside 0.4. Beside only 40% and 65% it could be either, and so it
         # could in a format that stores 100% as 1.
-        if table.sheet.loses_percent_signs if scale == "percent" else not bare.all() and not (small & (values < 1)).any():
+        if (
+            table.sheet.loses_percent_signs
+            if scale == "percent"
+            else not bare.all() and not (small & (values < 1)).any()
+        ):
             table.fault(
                 _without_options(table, bare & (values == 1)),
                 f"the {role} {{{role}}} could be 1% or 100%, as the others are percentages.",

@@ -67,7 +67,10 @@ class Reader:
         export = self.export
         if export:
             exact = replace(self.layout, spelling="exact", scale="fraction", deadline_day="start", kind=None)
-            rows, results = _standard(export.forecasts, OF_FORECASTS, exact), _standard(export.outcomes, OF_QUESTIONS, exact)
+            rows, results = (
+                _standard(export.forecasts, OF_FORECASTS, exact),
+                _standard(export.outcomes, OF_QUESTIONS, exact),
+            )
         else:
             rows, results = read_tables(self.sheets[0], self.sheets[1] if self.sheets[1:] else None, self.layout)
             drop_summary_rows(rows, results, wide=self.layout.shape == "forecasters")
@@ -83,7 +86,11 @@ class Reader:
             panel = replace(panel, reading=f"Read as {export.reading}: {describe_contest(panel)}.")
             return export.finish(panel) if export.finish else panel
         # Two tables may each settle their own scale or order of dates, and then the layout leaves it open.
-        agreed = {name: value for name, value in (results.settled | rows.settled).items() if results.settled.get(name, value) == value}
+        agreed = {
+            name: value
+            for name, value in (results.settled | rows.settled).items()
+            if results.settled.get(name, value) == value
+        }
         self.layout = replace(self.layout, **agreed)  # type: ignore[arg-type]
         panel = replace(panel, reading=describe_tables(self.sheets, self.layout, panel))
         return frames.with_integer_labels(panel, self.sheets[0], self.layout) if self.is_frame else panel
@@ -149,7 +156,9 @@ def read_table(
     for role in roles:
         for name in layout.columns(role):
             if not survey.called(name):
-                survey.refuse(f"there is no column {name!r} for {flag(role, name)}, only {listed(survey.sheet.names, 30)}.")
+                survey.refuse(
+                    f"there is no column {name!r} for {flag(role, name)}, only {listed(survey.sheet.names, 30)}."
+                )
         survey.claim(role, [column for column in survey.free if column.key == plain(role)])
     for role in roles:
         others = set(map(plain, (aliases or {}).get(role, ())))

@@ -20,7 +20,9 @@ Columns = dict[str, int]
 
 
 def read_tables(sheet: Sheet, results: Sheet | None, layout: Layout) -> tuple[Table, Table]:
-    facts, described = _by_role(results or sheet, layout.roles(outcomes=results is not None), ("question", "option", *OF_QUESTIONS))
+    facts, described = _by_role(
+        results or sheet, layout.roles(outcomes=results is not None), ("question", "option", *OF_QUESTIONS)
+    )
     if results is None:
         is_wide = layout.shape == "forecasters"
         described = {role: at for role, at in described.items() if is_wide or not role.endswith(INFO)}
@@ -113,7 +115,11 @@ def _fact(sheet: Sheet, columns: Columns, *roles: str) -> dict[str, str]:
     if not cells:
         return {}
     question = sheet.text(columns["question"]).str.strip_chars(PADDING)
-    return dict(sheet.collect(lambda rows: rows.select(key=question, fact=pl.coalesce(cells)).drop_nulls().unique(maintain_order=True)).rows())
+    return dict(
+        sheet.collect(
+            lambda rows: rows.select(key=question, fact=pl.coalesce(cells)).drop_nulls().unique(maintain_order=True)
+        ).rows()
+    )
 
 
 def _split_by_kind(sheet: Sheet, columns: Columns, kinds: dict[str, str]) -> tuple[Sheet, Columns]:
@@ -133,7 +139,9 @@ def _unlisted(sheet: Sheet, columns: Columns, menus: dict[str, str]) -> tuple[Sh
         [(name, split_options(text)) for name, text in menus.items()], {"key": str, "menu": pl.List(str)}, orient="row"
     )
     cell = pl.col("probability").str.strip_chars(PADDING)
-    rows = rows.join(options, left_on=pl.col("question").str.strip_chars(PADDING), right_on="key", how="left", maintain_order="left")
+    rows = rows.join(
+        options, left_on=pl.col("question").str.strip_chars(PADDING), right_on="key", how="left", maintain_order="left"
+    )
     numbers = pl.when(cell.str.contains("[|;]")).then(cell.str.extract_all(r"[^|;\[\]()]+"))
     numbers = numbers.otherwise(cell.str.replace_all(" %", "%").str.extract_all(r"[^\[\]()\s,\"']+"))
     rows = rows.with_columns(numbers=pl.when(cell.str.contains(LIST.pattern)).then(numbers))
@@ -144,7 +152,9 @@ def _unlisted(sheet: Sheet, columns: Columns, menus: dict[str, str]) -> tuple[Sh
             "list as many options. Name them in the same order in a column headed options, as in red|green|blue."
         )
     lists = {"probability": "numbers", "option": "menu"}
-    rows = rows.with_columns(pl.when(is_list).then(many).otherwise(pl.concat_list(one)).alias(one) for one, many in lists.items())
+    rows = rows.with_columns(
+        pl.when(is_list).then(many).otherwise(pl.concat_list(one)).alias(one) for one, many in lists.items()
+    )
     titles = [sheet.headers[columns[role]] if role in columns else role for role in texts]
     long = rows.select(ROW, *texts).explode(*lists)
     return sheet.rearranged(long, titles), {role: index for index, role in enumerate(texts)}

@@ -51,8 +51,12 @@ def check_schedule(outcomes: Outcomes, codes: Ints, answered: Bools, times: Ints
             "{question} closes or resolves before it opens at {opened_at}.",
             "Correct the dates. A date with no time means its 00:00.",
         )
+    elif timing == "average" and (times is None or len(times)):
+        raise InputError(
+            "Scoring over time needs a time on each forecast, and opened_at and scheduled_close_at on the "
+            "questions. Add them, or use --timing final."
+        )
     else:
-        _explain_final(outcomes, codes, times, timing)
         outcomes.fault(
             (dates["closed_at"] != NEVER) & (dates["closed_at"] > resolved),
             "{question} closes at {closed_at}, after it resolves at {resolved_at}.",
@@ -81,24 +85,6 @@ def _has_windows(outcomes: Outcomes, decided: Bools) -> bool:
     outcomes.fault(complete & (scheduled <= opened), problem, remedy)
     outcomes.table.raise_if_errors()
     return True
-
-
-def _explain_final(outcomes: Outcomes, codes: Ints, times: Ints | None, timing: str) -> None:
-    if timing == "average" and (times is None or len(times)):
-        raise InputError(
-            "Scoring over time needs a time on each forecast, and opened_at and scheduled_close_at on the "
-            "questions. Add them, or use --timing final."
-        )
-    dates = outcomes.dates
-    kept_to_plan = (dates["scheduled_close_at"] <= np.minimum(dates["closed_at"], dates["resolved_at"])) & (
-        dates["scheduled_close_at"] != NEVER
-    )
-    if times is not None and not kept_to_plan[codes >= 0].all():
-        advice = " With opened_at and scheduled_close_at, forecasts are scored over time." * (timing == "auto")
-        outcomes.table.notes.append(
-            "Each forecaster's last forecast is scored, which is truthful only if no question's close "
-            f"depended on its outcome.{advice}"
-        )
 
 
 def _refuse_mixed_clocks(outcomes: Outcomes, times: Ints | None) -> None:

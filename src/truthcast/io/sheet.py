@@ -1,11 +1,9 @@
 """Cells under a header, as any source holds them, with the place that each row came from."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePath
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,9 +11,6 @@ import polars as pl
 from truthcast._runtime.arrays import Ints
 from truthcast.errors import InputError
 from truthcast.io import limits
-from truthcast.io.headers import HEADER_ROWS, find_header
-from truthcast.io.layout import Layout
-from truthcast.io.numbers import MISSING
 
 Query = Callable[[pl.LazyFrame], pl.LazyFrame]
 Places = Callable[[Sequence[int]], list[str]]
@@ -89,7 +84,10 @@ class Sheet:
     def top(self) -> pl.DataFrame:
         """The first rows as trimmed text, with "" for a blank and for what cannot be text."""
         cells = (
-            (self.text(at) if _is_plain(kind) else pl.repeat("", pl.len())).str.strip_chars(PADDING).fill_null("").alias(str(at))
+            (self.text(at) if _is_plain(kind) else pl.repeat("", pl.len()))
+            .str.strip_chars(PADDING)
+            .fill_null("")
+            .alias(str(at))
             for at, kind in enumerate(self.types)
         )
         return self.collect(lambda rows: rows.head(self._top_rows)).select(cells)
@@ -152,5 +150,3 @@ def from_frame(
 
     trimmed = [header.strip(PADDING) for header in (names if headers is None else headers)]
     return Sheet(name, trimmed, collect(lambda rows: rows.head(1)), collect, places, label)
-
-

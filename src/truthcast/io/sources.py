@@ -15,8 +15,8 @@ from truthcast.errors import InputError
 from truthcast.io import limits
 from truthcast.io.content import Content, open_bytes, size
 from truthcast.io.delimited import read_delimited
-from truthcast.io.layout import Layout
 from truthcast.io.frames import from_pandas
+from truthcast.io.layout import Layout
 from truthcast.io.sheet import Sheet, from_frame, numbered
 
 Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Any

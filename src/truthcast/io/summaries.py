@@ -22,7 +22,11 @@ def drop_summary_rows(forecasts: Table, outcomes: Table, *, wide: bool) -> None:
         if table is forecasts:
             dropped = question.spread(named) & (wide | who.spread(who.blank()))
         else:
-            dropped = question.spread(named & ~is_in(names, asked.names.filter(used_codes(asked.codes, len(asked.names)))))
+            dropped = question.spread(
+                named & ~is_in(names, asked.names.filter(used_codes(asked.codes, len(asked.names))))
+            )
         if (labels := sorted(set(names.gather(codes[dropped])) - {"```"})) and not (wide and table is outcomes):
-            table.notes.append(f"Left out as sums of other rows: {listed(labels)} in {table.sheet.public_name}. See --keep.")
+            table.notes.append(
+                f"Left out as sums of other rows: {listed(labels)} in {table.sheet.public_name}. See --keep."
+            )
         table.keep(np.flatnonzero(~dropped))

@@ -198,5 +198,3 @@ class Table:
                 for place, problems in self._faults.items()
             )
             raise InputError("\n".join([*lines, *dict.fromkeys(self._remedies)]))
-
-    settle = raise_if_errors

@@ -39,14 +39,18 @@ def read_workbook(name: str, content: Content, layout: Layout) -> list[Sheet]:
     return sheets
 
 
-def _sheet(name: str, texts: fastexcel.ExcelSheet, numbers: pl.DataFrame, known: Formatting | None, layout: Layout) -> Sheet:
+def _sheet(
+    name: str, texts: fastexcel.ExcelSheet, numbers: pl.DataFrame, known: Formatting | None, layout: Layout
+) -> Sheet:
     formatting, places = known or Formatting({}, [], 0, 0), [column.absolute_index for column in texts.selected_columns]
     columns = zip(pl.DataFrame(texts), numbers, places, strict=True)
     grid = pl.DataFrame([_as_shown(text, number, formatting.shown.get(place, {})) for text, number, place in columns])
     top = grid.head(HEADER_ROWS).fill_null("").rows()
     index, _ = find_header(top, layout)
     sheet = from_frame(name, grid.slice(index + 1), numbered("row", index + 2), top[index], texts.name)
-    hidden = (header for header, at in zip(sheet.names, places, strict=True) if any(at in span for span in formatting.hidden))
+    hidden = (
+        header for header, at in zip(sheet.names, places, strict=True) if any(at in span for span in formatting.hidden)
+    )
     return replace(sheet, hidden=frozenset(hidden), loses_percent_signs=not known, days_ahead=formatting.days_ahead)
 
 

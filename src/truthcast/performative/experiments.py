@@ -64,7 +64,7 @@ def randomise_table(
     _refuse_repeats(rows)
     consensus = read_probabilities(rows, "consensus")
     rows.fault(np.flatnonzero(np.isnan(consensus)), "the consensus is missing.", "Fill it in, or remove the row.")
-    rows.settle()
+    rows.raise_if_errors()
     published, nudge = randomise(consensus, spread, seed=seed)
     columns = {"consensus": consensus, "nudge": nudge.round(12), "published": published.round(12)}
     frame = pl.DataFrame({"question": rows.text("question"), **columns}).with_columns(outcome=pl.lit(None, pl.String))
@@ -87,7 +87,7 @@ def _filled(rows: "Table", resolved: Bools) -> dict[str, Floats]:
         "no probability gives the published {published} after the nudge {nudge}.",
         "Write five points down as -0.05 or -5%.",
     )
-    rows.settle()
+    rows.raise_if_errors()
     return {role: values[resolved] for role, values in columns.items()}
 
 
@@ -115,4 +115,4 @@ def _refuse_repeats(rows: "Table") -> None:
         _, first = np.unique(np.array(rows.text("question"), object), return_index=True)
         repeats = np.delete(np.arange(len(rows)), first)
         rows.fault(repeats, "the question {question} appears again.", "Keep one row for each question.")
-        rows.settle()
+        rows.raise_if_errors()

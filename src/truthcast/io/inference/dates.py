@@ -28,7 +28,9 @@ def claim_time(table: Survey, outcomes: Survey, shape: str) -> None:
     if table.layout.kind == "date" and shape != "long":
         dated = []
     # A date that is the same throughout each question describes the question, if another does not.
-    moving = [column for column in named + dated if not keys or len(named) == 1 > len(dated) or table.varies(column, keys)]
+    moving = [
+        column for column in named + dated if not keys or len(named) == 1 > len(dated) or table.varies(column, keys)
+    ]
     likely = [column for column in named if column in moving] or named
     likely = [column for column in likely if not rank("time", column.key)] or likely
     rivals = [column for column in moving if column not in named and not re.match("start|began", column.key)]

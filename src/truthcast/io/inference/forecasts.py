@@ -14,7 +14,30 @@ NEUTRAL = ("forecast", "prediction", "predicted", "pred", "estimate", "value")
 """Headers that suit a probability and an amount alike."""
 CHANCE_OF_NO = re.compile(r"(p|prob|probability|chance|forecast|likelihood|percent)[\W_]*(of[\W_]*)?(no|false)\W*")
 NEGATION = re.compile(r"\b(no|not|non|false|against|never|fail\w*|wrong)\b|n['’]t\b")
-HARMLESS = set("yes no true it will that happens happen of to in as a from between and or scale percent pct".split())
+HARMLESS = set(
+    [
+        "yes",
+        "no",
+        "true",
+        "it",
+        "will",
+        "that",
+        "happens",
+        "happen",
+        "of",
+        "to",
+        "in",
+        "as",
+        "a",
+        "from",
+        "between",
+        "and",
+        "or",
+        "scale",
+        "percent",
+        "pct",
+    ]
+)
 PICKS = re.compile("(my|your)?(answer|pick|prediction|forecast|guess|call|vote|side|response|choice)")
 COMMENTS = re.compile("(comment|note|remark|reason|reasoning|rationale|explanation)s?")
 
@@ -51,7 +74,9 @@ def settle_kind(table: Survey, outcomes: Survey, layout: Layout) -> Layout:
     if is_open and not kind and not outcomes.having("kind"):
         kind = _kind(table, outcomes, layout, columns)  # type: ignore[assignment]
     if layout.shape == "long" and len(columns) == 1 and (is_open or layout.kind):
-        columns[0].roles = {None: ["probability", "value"], "number": ["value"], "date": ["value"]}.get(kind, ["probability"])
+        columns[0].roles = {None: ["probability", "value"], "number": ["value"], "date": ["value"]}.get(
+            kind, ["probability"]
+        )
         if kind in ("number", "date"):
             table.claim("quantile")
     if not kind and re.match("cdf|cumulative", columns[0].key) and layout.shape == "long":
@@ -117,9 +142,13 @@ def _refuse_confidence_in_picks(table: Survey, chance: Column) -> None:
     half = 50 if max(chance.numbers, default=0) > 1 else 0.5
     for pick in table.free:
         if PICKS.fullmatch(pick.key) and pick.is_yes_no:
-            cells = [cell for cell, word in zip(chance.cells, pick.cells, strict=True) if MEANINGS.get(word.lower()) == 0]
+            cells = [
+                cell for cell, word in zip(chance.cells, pick.cells, strict=True) if MEANINGS.get(word.lower()) == 0
+            ]
             against = Column(0, "", "", cells, {""}).numbers
-            if max(against, default=0) > half and (min(against) >= half or table.varies(pick, table.having("question"))):
+            if max(against, default=0) > half and (
+                min(against) >= half or table.varies(pick, table.having("question"))
+            ):
                 table.refuse(
                     f"{chance.name!r} could be the chance of yes or the chance that the {pick.name!r} is right. If it "
                     f"is the chance of yes, pass {flag('probability', chance.name)}. Otherwise, on each row that says "
@@ -131,10 +160,16 @@ def _refuse_spilt_decimals(table: Survey, chance: Column) -> None:
     """Unquoted, 0,9 fills the probability with 0 and the comment beside it with 9."""
     sheet = table.sheet
     for beside in table.free:
-        if beside.index == chance.index + 1 and COMMENTS.fullmatch(beside.key) and sheet.types[chance.index] == pl.String:
+        if (
+            beside.index == chance.index + 1
+            and COMMENTS.fullmatch(beside.key)
+            and sheet.types[chance.index] == pl.String
+        ):
             text = pl.concat_str(sheet.text(chance.index), sheet.text(beside.index), separator=",").alias("text")
             split = pl.col("text").str.contains(r"^\s*[01],[0-9]+\s*$")
-            for row, cells in sheet.collect(lambda rows: rows.select(text).with_row_index().filter(split).head(1)).rows():  # noqa: B023
+            for row, cells in sheet.collect(
+                lambda rows: rows.select(text).with_row_index().filter(split).head(1)
+            ).rows():  # noqa: B023
                 table.refuse(
                     f"on {sheet.places([row])[0]}, {cells} could be one probability with a decimal comma, or two cells. "
                     f"Write it with a point, or pass --ignore {beside.name!r}."

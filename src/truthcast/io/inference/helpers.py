@@ -18,7 +18,9 @@ from truthcast._runtime.wording import listed
 
 MOST_ROWS = 60
 STATISTIC = "mean|average|avg|median|std|stdev|stddev|sd|variance|consensus|crowd|brier|totals?|sum|count"
-SUMMARY = re.compile(rf"(?i)((the|group|team|class|overall|grand|row|weighted)\W*)*({STATISTIC})\W*(\W(dev|all|score|forecast|prob\w*)\W*)?")
+SUMMARY = re.compile(
+    rf"(?i)((the|group|team|class|overall|grand|row|weighted)\W*)*({STATISTIC})\W*(\W(dev|all|score|forecast|prob\w*)\W*)?"
+)
 TELLING = re.compile(
     rf"(?i)(?<![a-z])({STATISTIC}|min|max|range|spread|combined|blend|ensemble|score|error|loss|points|diff"
     "|final|actual|truth|correct|result|resolved|happened|answers?|outcomes?)(?![a-z])"
@@ -66,10 +68,14 @@ def find_helpers(
             edges = {*pool[:10], *pool[-30:]}  # of very many columns, only these and the telling ones are tried
             tried = [at for at, c in enumerate(pool) if names[c] not in vouched and (c in edges or telling[c])][:60]
             matches = _matches(grid[rows][:, pool], happened[rows], tried, telling[pool], is_chance)
-            found = {pool[at]: match._replace(sources=[pool[s] for s in match.sources]) for at, match in matches.items()}
+            found = {
+                pool[at]: match._replace(sources=[pool[s] for s in match.sources]) for at, match in matches.items()
+            }
             whys = {c: f"the {m.name} of {listed([names[s] for s in m.sources], 3)}" for c, m in found.items()}
             # Where A is calculated from B, B may be calculable from A, and only a name can say which came first.
-            certain = [c for c, m in found.items() if telling[c] and m.luck < BY_NAME[1] and not telling[m.sources].any()]
+            certain = [
+                c for c, m in found.items() if telling[c] and m.luck < BY_NAME[1] and not telling[m.sources].any()
+            ]
             certain = certain or [c for c, m in found.items() if m.luck < SURE and not found.keys() & m.sources]
             if not certain:
                 doubtful |= whys

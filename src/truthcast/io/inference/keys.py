@@ -47,7 +47,11 @@ def _claim_question(table: Survey, apart: Survey | None, shape: str) -> None:
     # Beside forecasters' names, Market is more likely one more of them.
     _claim_name(table, "question", 1 if shape == "forecasters" else 9)
     keys = {column.key for column in table.columns}
-    if not table.having("question") and not apart and ({"observed", "predicted"} <= keys or {"truevalue", "prediction"} <= keys):
+    if (
+        not table.having("question")
+        and not apart
+        and ({"observed", "predicted"} <= keys or {"truevalue", "prediction"} <= keys)
+    ):
         if keys & {"sample", "sampleid"}:
             table.refuse("this scoringutils table holds samples. Turn them into quantiles with as_forecast_quantile.")
         for column in table.free:  # in scoringutils' table, all the other columns name the question
@@ -82,7 +86,11 @@ def _claim_by_values(table: Survey, asked: set[str]) -> None:
 
 def _add_shared_keys(table: Survey, apart: Survey) -> None:
     """Add columns that both tables have, for as long as they tell more rows of the outcomes apart."""
-    if table.layout.question_column or table.layout.role or len(table.having("question")) != len(apart.having("question")):
+    if (
+        table.layout.question_column
+        or table.layout.role
+        or len(table.having("question")) != len(apart.having("question"))
+    ):
         return
     theirs = {column.key: column for column in table.free if column.key}
     shared = [c for c in apart.free if c.key in theirs and all(rank(role, c.key) is None for role in DATES)]

@@ -73,7 +73,9 @@ def _shape(table: Survey, apart: Survey | None) -> str:
     named_in_rows = any(column.mostly(asked.__contains__) and not column.is_numbers for column in table.columns)
     if not questions and not named_in_rows and any(column.header in asked for column in numeric):
         return "questions"
-    if table.having("forecaster") or (people and not people[0].is_numbers and rank("forecaster", people[0].key) in (0, 1, 2)):
+    if table.having("forecaster") or (
+        people and not people[0].is_numbers and rank("forecaster", people[0].key) in (0, 1, 2)
+    ):
         has_question = questions or named_in_rows or (table.candidates("question") and table.repeats(people[:1]))
         return _options_or_quantiles(table) if has_question else "questions"
     if people and questions and table.varies(people[0], questions[:1]) and not table.candidates("time"):

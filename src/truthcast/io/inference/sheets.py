@@ -41,7 +41,9 @@ def pick(sheets: Sequence[Sheet], label: str | None, noun: str, *tests: Callable
         candidates = candidates or [sheet for sheet in sheets if len(sheets) == 1 or test(sheet)]
     if len(candidates) > 1:
         option = "--outcomes-sheet" if noun == "outcomes" else "--sheet"
-        raise InputError(f"The {noun} could be in any of {listed([s.name for s in candidates], 10)}. Choose with {option}.")
+        raise InputError(
+            f"The {noun} could be in any of {listed([s.name for s in candidates], 10)}. Choose with {option}."
+        )
     return candidates[0]
 
 
@@ -70,7 +72,9 @@ def pick_both(sheets: list[Sheet], others: list[Sheet], layout: Layout) -> tuple
         chosen = pick(sheets, layout.sheet, "forecasts", is_long, is_wide)
     rest = [sheet for sheet in sheets if sheet is not chosen]
     if not others and (layout.outcomes_sheet or not has(chosen, layout, "outcome", weakest=1)):
-        others = sheets if layout.outcomes_sheet else [s for s in rest if has_outcomes(s) or plain(s.label) == "outcomes"]
+        others = (
+            sheets if layout.outcomes_sheet else [s for s in rest if has_outcomes(s) or plain(s.label) == "outcomes"]
+        )
     results = pick(others, layout.outcomes_sheet, "outcomes", has_outcomes) if others else None
     used = {chosen.name, results and results.name}
     return chosen, results, list({sheet.name: sheet for sheet in rest + others if sheet.name not in used}.values())
@@ -95,5 +99,7 @@ def _stacked(parts: Sequence[Sheet]) -> Sheet:
             for file, row in zip(files, rows, strict=True)
         ]
 
-    name = os.path.commonprefix([sheet.name for sheet in parts]).rpartition(" [")[0] or str(PurePath(*paths[0][:shared]))
+    name = os.path.commonprefix([sheet.name for sheet in parts]).rpartition(" [")[0] or str(
+        PurePath(*paths[0][:shared])
+    )
     return from_frame(name, pl.concat(frames, how="diagonal"), places)

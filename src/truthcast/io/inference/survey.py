@@ -79,7 +79,9 @@ class Survey:
         self.sheet, self.layout, self.is_outcomes = sheet, layout, is_outcomes
         blanks = {*MISSING, "tbd", "tba", "withdrawn", *(mark.lower() for mark in layout.missing)}
         named = zip(sheet.names, sheet.headers, sheet.top.iter_columns(), strict=True)
-        self.columns = [Column(at, name, header, cells.to_list(), blanks) for at, (name, header, cells) in enumerate(named)]
+        self.columns = [
+            Column(at, name, header, cells.to_list(), blanks) for at, (name, header, cells) in enumerate(named)
+        ]
         self._take_named(list(roles))
 
     def _take_named(self, roles: list[str]) -> None:
@@ -122,7 +124,9 @@ class Survey:
         final = is_time(role) or role in ("question", "forecaster", "probability")
         ranks = {column: place for column in self.free if (place := rank(role, column.key)) is not None}
         fitting = [
-            column for column, place in ranks.items() if place <= weakest and ((final and not place) or column.fits(role))
+            column
+            for column, place in ranks.items()
+            if place <= weakest and ((final and not place) or column.fits(role))
         ]
         return self.having(role) or sorted(fitting, key=ranks.__getitem__)
 

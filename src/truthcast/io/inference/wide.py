@@ -19,7 +19,9 @@ from truthcast.io.reshaping import joined, level_of
 from truthcast.io.times import DATE, MONTH
 
 ROW_NUMBERS = ("", "unnamed0", "index", "id", "no", "nr", "number", "row")
-PERIOD = re.compile(rf"(?i){MONTH}[ _-]?[0-9]{{2}}|[0-9]{{2}}{MONTH}[0-9]|(week|round|day)[ _]?[0-9]|20[0-9]{{2}}-?[01][0-9]")
+PERIOD = re.compile(
+    rf"(?i){MONTH}[ _-]?[0-9]{{2}}|[0-9]{{2}}{MONTH}[0-9]|(week|round|day)[ _]?[0-9]|20[0-9]{{2}}-?[01][0-9]"
+)
 
 
 def could_be_forecasts(table: Survey, column: Column) -> bool:
@@ -36,7 +38,9 @@ def claim_wide(table: Survey, outcomes: Survey, layout: Layout) -> tuple[Layout,
     noun, asked = str(layout.shape)[:-1], {name for column in outcomes.having("question") for name in column.values}
     for column in table.free:
         is_whole = all(number % 1 == 0 for number in column.numbers)
-        counts_rows = column.key in ROW_NUMBERS and is_whole and not table.repeats([column]) and column.name not in asked
+        counts_rows = (
+            column.key in ROW_NUMBERS and is_whole and not table.repeats([column]) and column.name not in asked
+        )
         if column.is_dates:
             holds_forecasts = layout.kind == "date"
         elif column.values:
@@ -78,7 +82,9 @@ def _refuse_other_shapes(table: Survey, columns: list[Column], noun: str) -> Non
         return
     repeated = noun == "forecaster" and 2 * table.repeats(keys) >= len(table.sheet.top) > 0
     words = [column for column in table.free if column.values and repeated and table.varies(column, keys)]
-    if (repeated and (words or len(columns) == 1 or not table.having("time"))) or (noun == "option" and len(columns) == 1):
+    if (repeated and (words or len(columns) == 1 or not table.having("time"))) or (
+        noun == "option" and len(columns) == 1
+    ):
         table.refuse(
             f"each row seems to be one forecast, but {header}. Name the columns with --forecaster-column and "
             "--probability-column. If it has a column per forecaster instead, name each column that tells "
@@ -102,7 +108,7 @@ def _leave_out_helper_columns(table: Survey, outcomes: Survey, columns: list[Col
         happened = _look_up(sheet.top.select(joined(sheet, _keys(table), typed=False)).to_series(), outcomes)
     is_chance = table.layout.kind not in ("number", "date")
     sure, doubtful = find_helpers(names, grid, happened, vouched, is_chance=is_chance)
-    doubtful |= {name: "a hidden calculation" for name in sheet.hidden & set(names) - vouched - sure.keys()}
+    doubtful |= dict.fromkeys(sheet.hidden & set(names) - vouched - sure.keys(), "a hidden calculation")
     for column in columns if not outcomes.having("outcome") else ():
         if column.is_yes_no and len(column.numbers) > 1 and column.name not in vouched:
             table.refuse(
@@ -130,9 +136,13 @@ def _refuse_helper_rows(table: Survey, outcomes: Survey, columns: list[Column]) 
 
 def _refuse_helpers(table: Survey, doubts: dict[str, str], part: str, noun: str) -> None:
     if doubts:
-        lines = [f"{table.sheet.name}: the {part} {quoted(name)} could be a {noun} or {why}." for name, why in doubts.items()]
+        lines = [
+            f"{table.sheet.name}: the {part} {quoted(name)} could be a {noun} or {why}." for name, why in doubts.items()
+        ]
         first = quoted(next(iter(doubts)))
-        remedy = f"Pass --ignore {first} to leave it out, or --keep {first} to count it." + " Do so for each." * (len(lines) > 1)
+        remedy = f"Pass --ignore {first} to leave it out, or --keep {first} to count it." + " Do so for each." * (
+            len(lines) > 1
+        )
         raise InputError("\n".join([*lines[:20], remedy]))
 
 
@@ -157,4 +167,6 @@ def _look_up(questions: pl.Series, outcomes: Survey) -> Floats:
     sheet, outcome = outcomes.sheet, outcomes.having("outcome")[0].index
     key = joined(sheet, _keys(outcomes)).str.strip_chars()
     known = sheet.collect(lambda rows: rows.select(key=key, word=sheet.text(outcome)).drop_nulls().unique("key"))
-    return _happened(questions.replace_strict(known["key"], known["word"], default=None, return_dtype=pl.String), outcomes)
+    return _happened(
+        questions.replace_strict(known["key"], known["word"], default=None, return_dtype=pl.String), outcomes
+    )

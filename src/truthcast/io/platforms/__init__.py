@@ -27,7 +27,6 @@ class Export(NamedTuple):
     forecasts: Sheet
     outcomes: Sheet
     notes: list[str]
-    options: Mapping[str, Sequence[str]] = {}
     kinds: Mapping[str, Kind] = {}
     """By question. Any other question's kind is plain from its rows."""
     rivals: Collection[str] = ()

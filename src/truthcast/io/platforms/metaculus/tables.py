@@ -75,9 +75,8 @@ def to_export(
             f"Options changed on {counted(len(changed), 'question')}. Where the outcome was not on offer, a forecast "
             "is scored on the last option, which then stood for it."
         )
-    options = {name: kind.options for name, kind in kinds.items() if kind.options}
     finish = partial(_finish, _site_questions(questions, {*changed}))
-    return Export(as_sheet(forecasts, long), as_sheet(described, results), notes, options, kinds, finish=finish)
+    return Export(as_sheet(forecasts, long), as_sheet(described, results), notes, kinds, finish=finish)
 
 
 def _tidied(described: Sequence[Sheet], questions: pl.DataFrame) -> pl.DataFrame:
