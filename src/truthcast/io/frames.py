@@ -78,6 +78,11 @@ def with_index_and_outcomes(source: Any, sheet: Sheet, outcomes: list[Any] | Non
         return sheet
     frame, added = sheet.collect(lambda rows: rows), {}
     if outcomes is not None:
+        if "forecaster" in names or "probability" in names or layout.forecaster_column:
+            raise InputError(
+                "Outcomes without names fit only a table with a row per question and a column per forecaster. "
+                "Give a frame of question and outcome, or a pandas series whose index is named question."
+            )
         if len(frame) != len(outcomes):
             raise InputError(
                 f"{sheet.name} has {len(frame):,} rows, but there are {len(outcomes):,} outcomes. Give one each."

@@ -53,11 +53,6 @@ class Reader:
         if sheet.headers and (self.is_frame or by_position is not None):
             sheet = frames.with_index_and_outcomes(forecasts, sheet, by_position, layout)
         self.sheets = [sheet, results] if results else [sheet]
-        if by_position is not None and Survey(sheet, layout, OF_FORECASTS).candidates("forecaster", 1):
-            raise InputError(
-                "Outcomes without names fit only a table with a row per question and a column per forecaster. "
-                "Give a frame of question and outcome, or a pandas series whose index is named question."
-            )
         self.layout, self.notes = infer_layout(sheet, results, layout)
         if unread:
             self.notes.append(f"Not read: {listed(sorted(sheet.public_name for sheet in unread))}.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from truthcast.io.headers import rank
 from truthcast.io.inference.survey import CLOCK, Survey
-from truthcast.io.inference.wide import could_be_forecasts
+from truthcast.io.inference.wide import refuse_if_forecaster
 from truthcast.io.layout import DATES, flag
 
 CLOSES = ("closed_at", "scheduled_close_at", "deadline")
@@ -19,11 +19,7 @@ def claim_time(table: Survey, outcomes: Survey, shape: str) -> None:
         return
     named, keys = table.candidates("time"), table.having("question")
     for column in named if shape == "forecasters" else ():
-        if could_be_forecasts(table, column):
-            table.refuse(
-                f"the column {column.name!r} could be a forecaster or the time of the forecasts. "
-                f"Pass --keep {column.name!r} or {flag('time', column.name)}."
-            )
+        refuse_if_forecaster(table, column, "time")
     dated = [column for column in table.free if column.is_dates and column not in named]
     if table.layout.kind == "date" and shape != "long":
         dated = []

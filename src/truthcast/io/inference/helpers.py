@@ -95,7 +95,7 @@ def _by_itself(name: str, grid: Floats, column: int, happened: Floats, telling: 
             return "a copy of the outcome"
     if SUMMARY.fullmatch(name):
         return "a summary of the others"
-    if len(filled) > 2 and (filled % 1 == 0).all():
+    if len(filled) > 2 and len(grid.T) > 1 and (filled % 1 == 0).all():
         is_small = is_chance and filled.max() <= 10 and len(filled) >= 0.8 * len(values) and np.nanmean(grid) > 25
         if is_small or (np.diff(filled) == 1).all():
             return "a count or a mark that describes the question"

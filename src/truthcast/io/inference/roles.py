@@ -11,7 +11,7 @@ from truthcast.io.inference.forecasts import claim_long, settle_kind
 from truthcast.io.inference.keys import claim_keys
 from truthcast.io.inference.sheets import PATH
 from truthcast.io.inference.survey import Column, Survey
-from truthcast.io.inference.wide import ROW_NUMBERS, claim_wide, could_be_forecasts
+from truthcast.io.inference.wide import ROW_NUMBERS, claim_wide, refuse_if_forecaster
 from truthcast.io.layout import DATES, OF_FORECASTS, OF_QUESTIONS, Layout, flag
 from truthcast.io.reshaping import level_of
 from truthcast.io.sheet import Sheet
@@ -127,12 +127,10 @@ def _is_no_forecaster(table: Survey, column: Column, role: str) -> bool:
         return not rank(role, column.key) or is_number or not column.is_numbers or column.is_yes_no
     if role in ("low", "high"):
         return is_number or bool(table.candidates("kind"))
-    if role == "chance" or column.key == "questionweight" or not could_be_forecasts(table, column):
-        return True
-    table.refuse(
-        f"the column {column.name!r} could be a forecaster or each question's {role}. "
-        f"Pass --keep {column.name!r} or {flag(role, column.name)}."
-    )
+    mostly_one = role == "weight" and 2 * sum(cell in ("1", "1.0") for cell in column.cells) >= len(column.cells)
+    if role != "chance" and column.key != "questionweight" and not mostly_one:
+        refuse_if_forecaster(table, column, role)
+    return True
 
 
 def _sort_the_rest(table: Survey) -> None:

@@ -24,13 +24,17 @@ PERIOD = re.compile(
 )
 
 
-def could_be_forecasts(table: Survey, column: Column) -> bool:
-    """Whether a column's values are on the scale of the sheet's other numbers."""
-    if not column.is_numbers or not column.numbers or table.layout.kind in ("number", "date"):
-        return column.is_numbers and table.layout.kind == "number"
-    others = [number for other in table.free if other is not column and other.is_numbers for number in other.numbers]
-    in_percent = 2 * sum(number > 1 for number in others) > len(others)
-    return min(column.numbers) >= 0 and max(column.numbers) <= (100 if in_percent else 1) and not column.is_yes_no
+def refuse_if_forecaster(table: Survey, column: Column, role: str) -> None:
+    """A header does not settle a role where the values are on the scale of the forecasters' beside them."""
+    others = [other for other in table.free if other is not column and other.is_numbers]
+    sizes = [number for other in others for number in other.numbers]
+    most = 100 if 2 * sum(size > 1 for size in sizes) > len(sizes) else 1
+    is_chance = all(0 <= number <= most for number in column.numbers) and not column.is_yes_no
+    if column.is_numbers and column.roles != [role] and (is_chance or table.layout.kind == "number"):
+        table.refuse(
+            f"the column {column.name!r} could be a forecaster, like {listed([other.name for other in others], 3)}, "
+            f"or each row's {role}. Pass --keep {column.name!r} or {flag(role, column.name)}."
+        )
 
 
 def claim_wide(table: Survey, outcomes: Survey, layout: Layout) -> tuple[Layout, list[str]]:
@@ -109,12 +113,12 @@ def _leave_out_helper_columns(table: Survey, outcomes: Survey, columns: list[Col
     is_chance = table.layout.kind not in ("number", "date")
     sure, doubtful = find_helpers(names, grid, happened, vouched, is_chance=is_chance)
     doubtful |= dict.fromkeys(sheet.hidden & set(names) - vouched - sure.keys(), "a hidden calculation")
-    for column in columns if not outcomes.having("outcome") else ():
-        if column.is_yes_no and len(column.numbers) > 1 and column.name not in vouched:
-            table.refuse(
-                f"the column {column.name!r} holds only 0 and 1, so it could be the outcome or a forecaster. "
-                f"Pass {flag('outcome', column.name)} or --keep {column.name!r}."
-            )
+    binary = [c.name for c in columns if c.is_yes_no and len(c.numbers) > 1 and c.name not in vouched]
+    if binary and not outcomes.having("outcome"):
+        table.refuse(
+            f"no column is headed outcome, and {listed(binary)} could be it or a forecaster, holding only 0 and 1. "
+            f"Pass {flag('outcome', binary[-1])} or --keep {binary[-1]!r}."
+        )
     _refuse_helpers(table, doubtful, "column", "forecaster")
     for column in columns:
         column.roles = ["unused"] if column.name in sure else column.roles
