@@ -28,7 +28,7 @@ from .scoring.quantiles import ranked_probability_score as ranked_probability_sc
 from .scoring.quantiles import weighted_interval_score as weighted_interval_score
 from .scoring.wager import weighted_score_wager as weighted_score_wager
 from .studies.check.checker import check as check
-from .studies.check.hindsight import Hindsight as Hindsight
+from .studies.check.hindsight.contest import Hindsight as Hindsight
 from .studies.check.verdict import Verdict as Verdict
 from .studies.compare import Comparison as Comparison
 from .studies.compare import compare as compare

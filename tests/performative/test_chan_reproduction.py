@@ -34,7 +34,7 @@ def test_every_claim_fails_in_a_world_where_it_is_false(monkeypatch):
         return SimpleNamespace(distortion=noise * (rule != "log"))
 
     monkeypatch.setattr(chan_claims, "best_report", honest_only_under_log)
-    curve = chan_claims.Curve("brier", "drift", 0.5, 1)
+    curve = chan_claims.ReportCurve("brier", "drift", 0.5, 1)
     vars(curve)["by_grid"] = curve.exact.report + 0.003
     assert [claim.holds for claim in chan_claims.claims([curve])] == [False] * 8
 

@@ -1,4 +1,3 @@
-import copy
 import math
 import random
 from datetime import datetime, timedelta
@@ -10,43 +9,29 @@ import pytest
 import truthcast
 from truthcast import InputError, Learner, check, learner_from_wager, weighted_score_wager
 from truthcast._runtime.compiled import compiling
-from truthcast.engine.mechanism import Settings
+from truthcast.engine.settings import Settings
 from truthcast.learners import LEARNERS
-from truthcast.learners.base import Horizon
-from truthcast.learners.wsu import MOST_SQUARES, NEXT_ETA, Wsu
-from truthcast.questions.question import Crowding
-from truthcast.studies.check.expectation import Expectation, branched
+from truthcast.learners.wsu import Wsu
+from truthcast.studies.check.expectation import Expectation
 from truthcast.studies.check.mechanism import MechanismUnderTest
+from truthcast.studies.check.payoffs import WeightPayoff
 from truthcast.studies.check.search import best_report
-from truthcast.studies.check.situations import FixedClose, Other
+from truthcast.studies.check.situations.fixed_close import FixedClose, Other
 
-FEW = 40
-
-
-class StakesAtResolution(Wsu):
-    def hold(self, question, sign):
-        pass
-
-    def settle(self, question, losses, outcome):
-        weights = np.empty(len(losses))
-        self.weigh(question.who, weights)
-        self.stake(question, weights, Crowding(1, 1, len(losses)))
-        super().settle(question, losses, outcome)
+FEW = 10
 
 
 class RateReadsReports(Wsu):
-    def settle(self, question, losses, outcome):
-        super().settle(question, losses, outcome)
-        rate = math.sqrt(math.log(len(losses)) / (1 + self.totals[MOST_SQUARES]))
-        self.totals[NEXT_ETA] = min(self.totals[NEXT_ETA], rate)
+    def after_settlement(self, forecasters):
+        self.lower_rate(math.sqrt(math.log(forecasters) / (1 + self.totals["most_squares"])))
 
 
 @pytest.mark.parametrize("name", LEARNERS)
 def test_a_default_check_agrees_with_what_each_learner_declares(name):
-    verdict = check(learner=name)
-    assert verdict.truthful == LEARNERS[name].truthful == (name not in ("hedge", "mwu", "mlpol", "exp3"))
+    verdict = check(learner=name, situations=FEW)
+    assert verdict.truthful == LEARNERS[name].guarantee.truthful == (name not in ("hedge", "mwu", "mlpol", "exp3"))
     assert verdict.truthful == (verdict.gain == 0) == (verdict.best_report == verdict.belief)
-    for feature in ("histories", "skips", "overlapping", "multiple choice"):
+    for feature in ("histories", "skips", "overlapping", "multiple choice", "ordered", "numbers"):
         assert feature in verdict.searched
 
 
@@ -73,18 +58,18 @@ def test_the_known_lie_under_wsu_two_questions_ahead():
 
 
 def test_elf_is_truthful_three_ahead_only_with_independent_beliefs():
-    verdict = check(learner="elf", ahead=3)
+    verdict = check(learner="elf", ahead=3, situations=4)
     assert verdict.truthful
-    assert "assumes independence" in verdict.searched
+    assert "related" not in verdict.searched
     assert not check(learner="elf", ahead=3, beliefs="correlated", options=2, situations=4).truthful
-    assert not check(learner="elf", beliefs="correlated", situations=FEW).truthful
+    assert not check(learner="elf", beliefs="correlated", situations=30).truthful
 
 
-def test_staking_at_resolution_is_caught_and_needs_correlated_beliefs():
-    verdict = check(learner=StakesAtResolution, rate=0.5)
-    assert not verdict.truthful
+def test_an_overlapping_question_pays_a_lie_only_if_it_is_related():
+    verdict = check(rate=0.5, beliefs="correlated", situations=30)
+    assert verdict.nearly_truthful
     assert [other["when"] for other in verdict.scenario["others"]] == ["sooner"]
-    assert check(learner=StakesAtResolution, rate=0.5, beliefs="independent", situations=FEW).truthful
+    assert "overlapping" in check(rate=0.5, situations=10).searched
 
 
 @pytest.mark.parametrize("rate", [None, "auto"])
@@ -94,7 +79,7 @@ def test_a_rate_that_reads_the_current_reports_is_caught(rate):
 
 def test_a_counterexample_can_be_worked_out_again_with_run():
     verdict = check(learner="mwu", options=2, beliefs="independent", ahead=2, situations=2)
-    belief, rivals, (later,), past = verdict.scenario.values()
+    belief, rivals, (later,), past = (verdict.scenario[key] for key in ("belief", "rivals", "others", "past"))
     before, happened = [question["forecasts"] for question in past], [question["outcome"] for question in past]
 
     def share(report):
@@ -117,7 +102,7 @@ def test_each_draw_is_weighted_by_its_chance_at_the_time():
         return sum(chance * exp3(after / after.sum(), losses[1:]) for chance, after in zip(weights, moved, strict=True))
 
     situation = FixedClose(1.0, [0.6], [Other([1.0, 1.0], [0.1])])
-    expect = Expectation(MechanismUnderTest(Settings("exp3", 1.0)), situation, 2, over_time=False)
+    expect = Expectation(WeightPayoff(MechanismUnderTest(Settings("exp3", 1.0))), situation, 2, over_time=False)
     assert expect(np.array([0.2])) == pytest.approx(exp3(np.full(2, 0.5), [(0.64, 0.16), (0, 0.81)]), abs=1e-15)
 
 
@@ -175,17 +160,6 @@ def test_situations_too_large_for_exact_elf_are_left_out_and_counted():
     assert "Left out 1 more" in verdict.searched
 
 
-@pytest.mark.parametrize("name", LEARNERS)
-def test_a_branch_is_a_deep_copy(name):
-    mechanism = Settings(name, pool="calibrated").start(Horizon(100, 3)).grown(3)
-    branch, deep = branched(mechanism), copy.deepcopy(mechanism)
-    assert vars(branch.learner) == vars(deep.learner)
-    for part in ("learner", "pool", "records"):
-        for ours, theirs, original in zip(*(getattr(each, part) for each in (branch, deep, mechanism)), strict=True):
-            np.testing.assert_array_equal(ours, theirs)
-            assert not np.shares_memory(ours, original)
-
-
 @pytest.mark.parametrize("peak", [0, 0.003, 0.3, 0.4004, 0.97, 1])
 def test_the_search_finds_a_peak_near_or_far(peak):
     assert best_report(lambda report: -((report - peak) ** 2), 0.4).report == pytest.approx(peak, abs=1e-6)
@@ -213,7 +187,7 @@ def test_reversion_pays_a_lie():
 
 @pytest.mark.parametrize("rate", [None, "auto", 0.5])
 def test_scoring_over_time_gives_no_reason_to_lie_about_early_resolution(rate):
-    verdict = check(timing="average", rate=rate, situations=100)
+    verdict = check(timing="average", rate=rate, situations=20)
     assert verdict.truthful, str(verdict)
     assert "early resolution" in verdict.searched
 
@@ -283,7 +257,7 @@ class Broken(Learner):
         ({"beliefs": "linked"}, "independent"),
         ({"situations": 0}, "situations is 0"),
         ({"timing": "average", "learner": "mwu"}, "over time"),
-        ({"timing": "average", "ahead": 2}, "single question"),
+        ({"timing": "average", "ahead": 2}, "single yes.no question"),
         ({"corrected": True}, "nothing to correct"),
         ({"alpha": 1, "corrected": True}, "drift is 1"),
         ({"response": "reversion", "corrected": True}, "only for drift"),

@@ -60,7 +60,7 @@ def test_simulate_prints_a_table_or_results_that_repeat_exactly(cli):
     ("arguments", "message"),
     [
         ("check --belief seventy", "--belief is 'seventy'"),
-        ("check --prize top --learner wsu", "--learner"),
+        ("check --prize top --learner wsu", "Leave out: learner"),
         ("check --prize softmax --rate paper", "give a number"),
         ("check missing.csv", "missing.csv"),
         ("simulate --crowd liars", "liars"),
@@ -74,5 +74,6 @@ def test_bad_input_exits_2(cli, arguments, message):
 
 
 def test_a_default_check_loads_no_compiler():
-    code = "import sys; from truthcast.cli.app import main; main(['check']); sys.exit('numba' in sys.modules)"
+    run = "main(['check', '--situations=9'])"
+    code = f"import sys; from truthcast.cli.app import main; {run}; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0

@@ -1,12 +1,27 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
 
 import truthcast
 from truthcast import InputError, check
+from truthcast.engine.settings import Settings
+from truthcast.prizes.methods import METHODS, terms_of
+from truthcast.questions.building import Questions, build_panel
+from truthcast.questions.kinds import Kinds, kind_of
+from truthcast.questions.panel import UNRESOLVED
+from truthcast.questions.revisions import Revisions
+from truthcast.studies.check.beliefs import belief_behind, spread_of
+from truthcast.studies.check.hindsight.pay import pay_what_if
+from truthcast.studies.check.hindsight.standings import WeightWhatIf
+from truthcast.studies.check.mechanism import MechanismUnderTest
+from truthcast.studies.check.payoffs import PayPayoff, WeightPayoff
 
 GRID = np.array([[0.7, 0.2, np.nan], [0.4, 0.9, 0.5], [np.nan, 0.3, 0.8], [0.6, 0.1, 0.5], [0.5, 0.5, 0.5]])
 OUTCOMES = np.array([1, 0, 1, 1, np.nan])
+NAMES = ["ann", "bo", "cy"]
+ORDERED, NUMBER = kind_of(options=range(3), ordered=True), kind_of(levels=[0.1, 0.5, 0.9], low=0, high=100)
 
 
 @pytest.mark.parametrize(
@@ -86,3 +101,124 @@ def test_real_forecasters_could_have_gained_under_hedge_and_not_under_wsu(real_d
     files = [real_data / "solar_flares_m1" / name for name in ("forecasts.csv", "outcomes.csv")]
     assert check(*files, situations=5).truthful
     assert not check(*files, learner="hedge", situations=5).truthful
+
+
+def mixed_contest(change=None):
+    """Yes/no questions, two of them in a group, then a choice, an ordered one and a number. Cy skips some."""
+    said = {
+        ("a", "ann"): [0.7], ("a", "bo"): [0.2], ("a", "cy"): [0.6], ("b", "ann"): [0.4], ("b", "bo"): [0.9],
+        ("c", "ann"): [0.55], ("c", "bo"): [0.3], ("c", "cy"): [0.8],
+        ("d", "ann"): [0.6, 0.3, 0.1], ("d", "bo"): [0.1, 0.2, 0.7], ("d", "cy"): [0.3, 0.3, 0.4],
+        ("e", "bo"): [0.2, 0.5, 0.3], ("e", "cy"): [0.6, 0.3, 0.1],
+        ("f", "ann"): [20, 40, 50], ("f", "bo"): [35, 60, 90],
+    }  # fmt: skip
+    outcomes = {"a": 1, "b": 0, "c": 1, "d": 2, "e": 0, "f": 45}
+    if change:
+        question, who, report, outcome = change
+        said[question, who], outcomes[question] = report, outcome
+    kinds = Kinds.of([*[kind_of()] * 3, kind_of(options=range(3)), ORDERED, NUMBER])
+    happened = np.array(list(outcomes.values()), float)
+    questions = Questions(
+        list(outcomes), kinds, np.where(kinds.numeric, 0, happened).astype(int), happened,
+        weights=np.array([1, 1, 0.5, 1, 1, 1]), groups=["g", None, "g", None, None, None], in_turn=True,
+    )  # fmt: skip
+    events = (("abcdef".index(q), NAMES.index(who), 0, np.ravel(values).tolist()) for (q, who), values in said.items())
+    return build_panel(questions, NAMES, Revisions.of(events, kinds.widths))
+
+
+def expected_with(value, row, report):
+    """`value(panel)` for the row's forecaster, had they made this report, under their own belief."""
+    panel = mixed_contest()
+    number = panel.questions.index(row["question"])
+    kind, forecasts = panel.kinds[number], panel.forecasts[panel.cells[number] : panel.cells[number + 1]]
+    outcomes, chances = belief_behind(kind, np.atleast_1d(row["belief"]), spread_of(kind, forecasts))
+    altered = (mixed_contest((row["question"], row["forecaster"], report, outcome)) for outcome in outcomes)
+    return chances @ [value(each)[NAMES.index(row["forecaster"])] for each in altered]
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_value_tried_for_a_prize_is_what_the_prize_pays_on_the_altered_contest(method):
+    panel, terms = mixed_contest(), terms_of(method, "brier")
+    what_if = pay_what_if(PayPayoff(MechanismUnderTest(Settings()), terms), panel)
+    for number in what_if.questions(what_if.counts()):
+        kind, forecasts, seat = panel.kinds[number], what_if.forecasts_on(number).copy(), 1
+        forecasts[seat] = forecasts.mean(axis=0)
+        outcomes, who = belief_behind(kind, forecasts[seat], 1.0).outcomes, what_if.who_on(number)[seat]
+        losses = what_if.losses(number, forecasts, outcomes).T[None]
+        altered = (mixed_contest((panel.questions[number], NAMES[who], forecasts[seat], each)) for each in outcomes)
+        paid = [terms.expected_shares(each)[who] for each in altered]
+        sampled = 0.05 if method == "i-elf" else 1e-10
+        assert what_if.values(number, seat, forecasts[[seat]], outcomes, losses)[0] == pytest.approx(paid, abs=sampled)
+
+
+@pytest.mark.parametrize("method", ["compound", "softmax", "top"])
+def test_each_forecasters_best_lie_under_a_prize_can_be_paid_again(method):
+    rows = [row for row in check(mixed_contest(), prize=method).forecasters if row["lies"]]
+    assert rows
+    for row in rows:
+        honest, lying = (
+            expected_with(terms_of(method).expected_shares, row, row[key]) for key in ("belief", "best_report")
+        )
+        assert lying - honest == pytest.approx(row["gain"], abs=1e-10)
+
+
+def test_the_peer_score_is_what_squared_pays_on():
+    row = check(GRID[:4], OUTCOMES[:4], prize="squared").forecasters[0]
+
+    def share(report, outcome):
+        grid, outcomes = GRID[:4].copy(), OUTCOMES[:4].copy()
+        grid[row["question"], row["forecaster"]], outcomes[row["question"]] = report, outcome
+        return truthcast.prize(grid, outcomes, purse=1, method="squared").shares[row["forecaster"]]
+
+    gains = [share(row["best_report"], outcome) - share(row["belief"], outcome) for outcome in (0, 1)]
+    assert np.dot(gains, [1 - row["belief"], row["belief"]]) == pytest.approx(row["gain"], abs=1e-10)
+    assert row["gain"] > 0.001
+
+
+@pytest.mark.parametrize(
+    "result", [{"result": "score"}, {}, {"learner": "wsu-ux"}, {"prize": "wager"}, {"prize": "elf"}, {"prize": "i-elf"}]
+)
+def test_nobody_could_have_gained_in_a_contest_of_every_kind(result):
+    verdict = check(mixed_contest(), **result)
+    assert verdict.truthful
+    assert "15 of the 15" in verdict.searched
+
+
+def test_a_lie_on_each_kind_under_hedge_can_be_worked_out_again_with_run():
+    panel = mixed_contest()
+    what_if = WeightWhatIf(WeightPayoff(MechanismUnderTest(Settings("hedge", 4, pool="linear"))), panel)
+    for number in what_if.questions(what_if.counts()):
+        ((report, gain),) = what_if.best_lies(number, np.array([0]))
+        row = {"question": panel.questions[number], "forecaster": NAMES[what_if.who_on(number)[0]]}
+        row["belief"] = what_if.forecasts_on(number)[0]
+
+        def weights(altered, number=number):
+            so_far = replace(altered, outcomes=np.where(np.arange(6) <= number, altered.outcomes, UNRESOLVED))
+            return truthcast.run(so_far, learner="hedge", rate=4).weights
+
+        assert expected_with(weights, row, report) - expected_with(weights, row, row["belief"]) == pytest.approx(gain)
+        assert gain > 1e-8
+
+
+def test_an_improper_rule_is_found_on_the_score():
+    assert not check(GRID, OUTCOMES, result="score", rule=lambda forecast, outcome: abs(forecast - outcome)).truthful
+
+
+def test_several_prizes_are_checked_on_the_same_forecasts():
+    verdict = check(GRID, OUTCOMES, prize="compound,top,wager", situations=2)
+    counts = [{row["forecaster"]: row["checked"] for row in each.forecasters} for each in (verdict, *verdict.others)]
+    assert counts == [{0: 2, 1: 2, 2: 2}] * 3
+    assert [each.checked.split()[-1] for each in verdict.others] == ["top", "wager"]
+
+
+def test_a_lie_is_found_among_many_options_by_trying_a_fixed_number_of_reports(monkeypatch):
+    tried, values = [], WeightWhatIf.values
+    monkeypatch.setattr(WeightWhatIf, "values", lambda *given: tried.append(len(given[3])) or values(*given))
+
+    def reports_tried(options, **learner):
+        tried.clear()
+        forecasts = np.random.default_rng(0).dirichlet(np.full(options, 0.3), (1, 2))
+        return check(forecasts, [0], **learner).truthful, sum(tried)
+
+    assert reports_tried(6) == reports_tried(20)
+    assert not reports_tried(8, learner="hedge", rate=4)[0]

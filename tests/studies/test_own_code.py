@@ -78,3 +78,24 @@ def test_a_list_tells_a_rate_from_a_name_in_a_module(cli, source):
 def test_what_cannot_be_found_is_refused_by_name(text, message):
     with pytest.raises(InputError, match=message):
         own.learner(text)
+
+
+def test_check_takes_an_own_rule_wager_and_learner(cli):
+    pins = ("--belief", 0.7, "--rivals", 0.7, "--json")
+    assert cli("check", "--prize", "wager", "--rule", "research.py:absolute", *pins).json["best_report"] == 1
+    assert cli("check", "--learner", "research:closest_takes_all", *pins).json["gain"] == pytest.approx(0.2)
+    assert cli("check", "sheet.csv", "--learner", "research:Mine", "--json").json["checked"].endswith("mine")
+
+
+def test_simulate_takes_an_own_world_and_crowd_also_in_other_processes(cli):
+    own = ("--world", "research.py:twins", "--crowd", "honest,research.py:timid", "--learner", "research.py:Mine,wsu")
+    sizes = ("--forecasters", 3, "--questions", 20, "--repeats", 2, "--json")
+    honest, timid, *_ = results = cli("simulate", *own, *sizes).json["results"]
+    assert honest["regret"] == pytest.approx(0, abs=1e-12)
+    assert (timid["crowd"], timid["misreport"]) == ("timid", pytest.approx(0.125, abs=0.03))
+    assert cli("simulate", *own, *sizes, "--workers", 2).json["results"] == results
+
+
+def test_performative_takes_an_own_rule(cli):
+    found = cli("performative", "best-report", 0.7, "--alpha", 0, "--rule", "research:absolute", "--json").json
+    assert found["best_report"] == 1

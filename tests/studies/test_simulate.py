@@ -4,7 +4,7 @@ import pytest
 import truthcast
 from truthcast import InputError, simulate
 from truthcast._runtime.compiled import compiling
-from truthcast.engine.mechanism import Settings
+from truthcast.engine.settings import Settings
 from truthcast.learners import LEARNERS
 from truthcast.performative.responses import Drift, Reversion
 from truthcast.studies.check.mechanism import MechanismUnderTest
@@ -34,8 +34,8 @@ def test_best_responders_lie_exactly_where_it_pays():
     found = rows(crowds=["honest", "best-respond"], repeats=1, questions=6)
     for name, learner in LEARNERS.items():
         honest, responding = found[name, "honest"], found[name, "best-respond"]
-        assert (responding["misreport"] == 0) == learner.truthful, name
-        if learner.truthful:
+        assert (responding["misreport"] == 0) == learner.guarantee.truthful, name
+        if learner.guarantee.truthful:
             assert responding["regret"] == pytest.approx(honest["regret"], abs=1e-12)
 
 
@@ -142,6 +142,9 @@ def test_learners_that_cannot_take_the_settings_are_left_out_only_when_none_was_
         ({"seed": -1}, "seed"),
         ({"workers": 0}, "workers"),
         ({"crowds": "liars"}, "no crowd"),
+        ({"crowds": lambda beliefs: beliefs[:1]}, "shape"),
+        ({"crowds": lambda beliefs: beliefs + 1}, "reports of the crowd"),
+        ({"world": lambda random, questions, forecasters: None}, "must return a pair"),
         ({"learners": []}, "No learner"),
         ({"world": "moon"}, "no world"),
         ({"rule": "hinge"}, "no rule"),

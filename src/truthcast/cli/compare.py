@@ -51,23 +51,42 @@ def compare(
 
 
 def _print_comparison(result: "Comparison", rule: str) -> None:
-    columns = ["Learner", "Pool", "Truthful", "Loss", "Ratio", "Less the mean's", "Less the default's"]
-    title = f"Mean {rule} loss of the consensus. Questions scored: {result.questions:,}"
-    print_table(title, columns, map(_row, result.methods), left=columns[:3])
+    has_numbers = result.methods[0]["wis"] is not None
+    figures = ["Loss", "Ratio", *["WIS"] * has_numbers, "Less the mean's", "Less the default's"]
+    columns = ["Learner", "Pool", "Truthful", *figures]
+    title = f"Mean {'' if has_numbers else f'{rule} '}loss of the consensus. Questions scored: {result.questions:,}"
+    print_table(
+        title, columns, ([*_names(each), *_figures(each, has_numbers)] for each in result.methods), left=columns[:3]
+    )
+    if result.rivals:
+        rows = ([each["pool"], f"{each['questions']:,}", *_figures(each, has_numbers)] for each in result.rivals)
+        title = "The file's own ensembles, each on the questions that it answered"
+        print_table(title, ["Ensemble", "Questions", *figures], rows, left=["Ensemble"])
     say("Ratio: the loss over the plain mean's. Lower is better.")
+    if has_numbers:
+        say("WIS: the weighted interval score on numbers, in their own units. For points it is the absolute error.")
     say("Differences are paired 95% intervals. One that spans 0 may be luck.")
     say("Truthful: whether reporting one's belief earns the most weight, one question ahead.")
 
 
-def _row(method: "ComparedMethod") -> list[str]:
-    is_mean = method["learner"] is None and method["pool"] == "mean"
+def _is_mean(method: "ComparedMethod") -> bool:
+    return method["learner"] is None and method["pool"] == "mean"
+
+
+def _names(method: "ComparedMethod") -> list[str]:
     return [
         (method["learner"] or "-") + (" (default)" if method["default"] else ""),
-        "plain mean" if is_mean else method["pool"],
+        "plain mean" if _is_mean(method) else method["pool"],
         {True: "yes", False: "no", None: "-"}[method["truthful"]],
+    ]
+
+
+def _figures(method: "ComparedMethod", has_numbers: bool) -> list[str]:
+    return [
         number(method["mean_loss"]),
         number(method["ratio"], ".3f"),
-        "-" if is_mean else _interval(method["vs_mean_low"], method["vs_mean_high"]),
+        *[number(method["wis"], ",.5g")] * has_numbers,
+        "-" if _is_mean(method) else _interval(method["vs_mean_low"], method["vs_mean_high"]),
         "-" if method["default"] else _interval(method["vs_default_low"], method["vs_default_high"]),
     ]
 

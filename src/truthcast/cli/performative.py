@@ -2,11 +2,11 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import App, Parameter
 
-from truthcast.cli import options
+from truthcast.cli import options, own
 from truthcast.cli.terminal import JsonFlag, note, number, print_json, print_table, say
 from truthcast.errors import InputError
 
@@ -15,7 +15,12 @@ if TYPE_CHECKING:
 
 app = App(name="performative", help="Measure and stop the lying that pays when a forecast moves its own outcome.")
 
-Rule = Annotated[str, Parameter(help="brier (or quadratic), spherical, log, constant, or bounded-log as in `run`.")]
+Rule = Annotated[
+    str,
+    Parameter(
+        help="brier (or quadratic), spherical, log, constant, bounded-log as in `run`, or your own file.py:name."
+    ),
+]
 Cost = Annotated[float, Parameter(help="The fine for failing an audit, which happens with chance (report − belief)².")]
 Beliefs = Annotated[tuple[float, float] | None, Parameter(help="The beliefs to consider: LOW HIGH. By default, all.")]
 Spread = Annotated[float, Parameter(help="How far each published value is nudged, up or down.")]
@@ -30,7 +35,7 @@ class WorldOptions:
     Parameters
     ----------
     response
-        How the outcome answers: drift towards the forecast, or reversion to ½.
+        How the outcome answers: drift towards the forecast, reversion to ½, or your own file.py:name.
     alpha
         For drift: how far the outcome moves towards the forecast, 0 to 1.
     corrected
@@ -46,6 +51,9 @@ class WorldOptions:
     corrected: bool = False
     assumed_alpha: float | None = None
     bounds: tuple[float, float] | None = None
+
+    def keywords(self) -> dict[str, Any]:
+        return asdict(self) | {"response": own.function(self.response)}
 
 
 UNSTATED = WorldOptions()
@@ -70,7 +78,7 @@ def best_report(
     """
     from truthcast import performative
 
-    best = performative.best_report(belief, cost=cost, rule=rule, **asdict(world))
+    best = performative.best_report(belief, cost=cost, rule=own.function(rule), **world.keywords())
     if best.honest_report != belief:
         note(f"The nearest report allowed is {best.honest_report:g}, and the gain is over that. See --bounds.")
     if json:
@@ -100,14 +108,18 @@ def check(
     """Test whether the truth is the only best report, at every belief. Exits 0 for either verdict."""
     from truthcast import performative
 
-    found = performative.is_incentive_compatible(cost=cost, beliefs=beliefs, rule=rule, **asdict(world))
+    found = performative.is_incentive_compatible(
+        cost=cost, beliefs=beliefs, rule=own.function(rule), **world.keywords()
+    )
     if json:
         print_json(asdict(found))
     elif found:
         say("Incentive-compatible at every belief searched. This is a search, not a proof.")
     else:
         say("Not incentive-compatible. The worst case found:")
-        _print_best(performative.best_report(found.belief, cost=cost, rule=rule, **asdict(world)), found.belief)
+        _print_best(
+            performative.best_report(found.belief, cost=cost, rule=own.function(rule), **world.keywords()), found.belief
+        )
 
 
 @app.command(sort_key=3)
@@ -129,7 +141,9 @@ def audit_cost(
     from truthcast.performative.deterrence import LEAST_COST, compare_rules
     from truthcast.performative.scores import PAPER_RULES
 
-    found = compare_rules(within, rules=PAPER_RULES if rule is None else [rule], beliefs=beliefs, **asdict(world))
+    found = compare_rules(
+        within, rules=PAPER_RULES if rule is None else {rule: own.function(rule)}, beliefs=beliefs, **world.keywords()
+    )
     if json:
         rules = [{"rule": name, **asdict(each)} for name, each in found.costs.items()]
         least = {"cheapest": found.cheapest, "relatively_cheapest": found.relatively_cheapest}
@@ -175,7 +189,9 @@ def remedies(
 
     low, high = numbers("drift α", alpha)
     alphas = np.unique(np.linspace(low, high, 9).round(12))
-    found = performative.compare_remedies(alphas, assumed_alpha=assumed_alpha, rule=rule, cost=cost, beliefs=beliefs)
+    found = performative.compare_remedies(
+        alphas, assumed_alpha=assumed_alpha, rule=own.function(rule), cost=cost, beliefs=beliefs
+    )
     columns = {name: values.tolist() for name, values in asdict(found).items() if name != "assumed_alpha"}
     rows = list(zip(*columns.values(), strict=True))
     if json:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from truthcast.cli import options
+from truthcast.cli import options, own
 from truthcast.cli.check import Alpha, AssumedDrift, Corrected, ResponseName
 from truthcast.cli.terminal import JsonFlag, note, number, print_json, print_table, progress_bar, say
 from truthcast.engine import defaults
@@ -48,25 +48,29 @@ def simulate(
     repeats
         How many contests to play.
     learner
-        Which to run, as NAME or NAME:RATE with commas between, such as wsu:0.1,hedge. By default, all.
+        Which to run, as NAME or NAME:RATE with commas between, such as wsu:0.1,hedge or your own
+        file.py:name. By default, all.
     crowd
-        Any of honest, exaggerate and best-respond, with commas between. By default, the first two.
+        Any of honest, exaggerate, best-respond and your own file.py:name, with commas between. By default, the
+        first two.
     strategic
-        How many forecasters exaggerate or best-respond, while the rest are honest. By default, all.
+        How many forecasters follow the crowd's strategy, while the rest are honest. By default, all.
     exaggeration
         What an exaggerator multiplies their log-odds by.
     world
-        Where beliefs come from: signals (noisy views of the truth) or switch (the set-up of Freeman et al.).
+        Where beliefs come from: signals (noisy views of the truth), switch (the set-up of Freeman et al.) or your
+        own file.py:name.
     """
+    from truthcast.studies.choices import several
     from truthcast.studies.simulate import simulator
 
-    chosen: dict[str, Any] = {"crowds": crowd} if crowd else {}
+    chosen: dict[str, Any] = {"crowds": [own.function(name) for name in several("crowd", crowd)]} if crowd else {}
     with progress_bar("Simulating") as progress:
         simulation = simulator.simulate(
-            forecasters=forecasters, questions=questions, repeats=repeats, seed=seed, learners=learner,
-            strategic=strategic, exaggeration=exaggeration, world=world, rate=rate, rule=rule, pool=pool,
-            response=response, alpha=alpha, corrected=corrected, drift=drift, workers=workers, scheduler=scheduler,
-            progress=progress, **chosen,
+            forecasters=forecasters, questions=questions, repeats=repeats, seed=seed, learners=own.learners(learner),
+            strategic=strategic, exaggeration=exaggeration, world=own.function(world), rate=rate,
+            rule=own.function(rule), pool=pool, response=own.function(response), alpha=alpha, corrected=corrected,
+            drift=drift, workers=workers, scheduler=scheduler, progress=progress, **chosen,
         )  # fmt: skip
     for text in simulation.notes:
         note(text)

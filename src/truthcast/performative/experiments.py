@@ -59,7 +59,8 @@ def randomise_table(
     from truthcast.io.probabilities import read_probabilities
     from truthcast.io.reading import read_table
 
-    rows = read_table(table, ["question", "consensus"], ["status", "outcome", "option"], aliases=ALIASES, layout=layout)
+    optional = ["status", "outcome", "option", "kind"]
+    rows = read_table(table, ["question", "consensus"], optional, aliases=ALIASES, layout=layout)
     _keep_open_yes_no(rows)
     _refuse_repeats(rows)
     consensus = read_probabilities(rows, "consensus")
@@ -96,7 +97,8 @@ def _keep_open_yes_no(rows: "Table") -> None:
     from truthcast._runtime.wording import counted
 
     wanted = np.ones(len(rows), bool)
-    for role, words in {"status": ["", "open"], "outcome": [""], "option": ["", "yes"]}.items():
+    kept = {"status": ["", "open"], "outcome": [""], "option": ["", "yes"], "kind": ["", "yes/no"]}
+    for role, words in kept.items():
         cells = rows.labels(role)
         wanted &= cells.spread(cells.names.str.to_lowercase().is_in(words).to_numpy())
     if "option" in rows:  # YES may be one of several options

@@ -1,6 +1,6 @@
 """Back-test learners and pools on one contest, with paired intervals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypedDict
@@ -9,12 +9,16 @@ import numpy as np
 
 from truthcast._runtime.arrays import Floats, Ints
 from truthcast._runtime.sweep import sweep
-from truthcast.contest.baselines import baseline_losses
+from truthcast.contest.baselines import baseline_forecasts, losses_like_consensus
 from truthcast.contest.loading import load_panel
+from truthcast.contest.own_units import figures_like_consensus, mean_of
+from truthcast.contest.question_results import QuestionResults
+from truthcast.contest.run import run_panel
 from truthcast.engine import defaults
-from truthcast.engine.mechanism import Settings
-from truthcast.engine.replay import STEPS_PER_QUESTION, Replay
+from truthcast.engine.replay import steps_in
+from truthcast.engine.settings import Settings
 from truthcast.errors import InputError
+from truthcast.questions.kinds import Kind
 from truthcast.questions.panel import Panel
 from truthcast.scoring.intervals import paired_interval
 from truthcast.scoring.rules import LossFunction, Rule, as_rule
@@ -34,9 +38,12 @@ class ComparedMethod(TypedDict):
     pool: str
     default: bool
     truthful: bool | None
+    questions: int
     mean_loss: float
     ratio: float | None
     """Its mean loss over the plain mean's."""
+    wis: float | None
+    """On numbers, the mean weighted interval score in their own units. For points that is the absolute error."""
     vs_mean: float
     vs_mean_low: float | None
     vs_mean_high: float | None
@@ -52,6 +59,8 @@ class Comparison:
     questions: int
     """How many were scored, the same ones for every method."""
     notes: tuple[str, ...]
+    rivals: list[ComparedMethod]
+    """The ensembles that came with the input, named in `pool`. Each is judged on the questions that it answered."""
 
     @cached_property
     def table(self) -> "pl.DataFrame":
@@ -61,7 +70,7 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """The document that `truthcast compare --json` prints."""
-        return {"questions": self.questions, "methods": self.methods, "notes": list(self.notes)}
+        return {"questions": self.questions, "methods": self.methods, "rivals": self.rivals, "notes": list(self.notes)}
 
     def __repr__(self) -> str:
         return f"Comparison({self.questions} questions)\n{self.table}"
@@ -77,6 +86,8 @@ def compare(
     timing: str = "auto",
     drift: float = 0.0,
     seed: int = 0,
+    kind: str | Kind | None = None,
+    levels: Sequence[float] | None = None,
     layout: "Layout | None" = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -98,33 +109,16 @@ def compare(
     settings, tried = partial(Settings, rule=rule, drift=drift, seed=seed), several("pool", pools)
     default = settings()
     named = [] if learners is None else _paired(chosen_learners(learners), tried, settings)
-    panel, notes = _shared_panel(partial(load_panel, forecasts, outcomes, layout=layout), timing, named)
+    load = partial(load_panel, forecasts, outcomes, layout=layout, kind=kind, levels=levels)
+    panel, notes = _shared_panel(load, timing, named)
     usual, left_out = _usual(panel, tried, settings) if learners is None else ([], [])
     entries = _distinct([default, *named, *usual])
-    plain = baseline_losses(panel, as_rule(rule))
-    scored = _scored_in_order(panel, plain["mean"])
-    # Each kind of learner is compiled anew with each pool, so the work of one kind must pay for that.
-    kinds = {(entry.learner_type, entry.pool_type) for entry in entries}
-    steps = (len(panel.forecasts) + STEPS_PER_QUESTION * len(panel.questions)) * len(entries) // len(kinds)
-    losses = sweep(
-        partial(_losses, panel), entries, steps=steps, threads=True, workers=workers, scheduler=scheduler,
-        progress=progress,
-    )  # fmt: skip
-    row = partial(_method, plain=plain["mean"][scored], default=losses[0][scored])
-    methods = [
-        row(_label(entry), entry.pool_type.name, entry is entries[0], entry.learner_type.truthful, own[scored])
-        for entry, own in zip(entries, losses, strict=True)
-    ]
-    methods += [row(None, name, False, None, own[scored]) for name, own in plain.items()]
-    return Comparison(sorted(methods, key=lambda method: method["mean_loss"]), len(scored), (*notes, *left_out))
+    results = _played(panel, entries, workers, scheduler, progress)
+    return _compared(panel, entries, results, (*notes, *left_out))
 
 
 def _paired(choices: list[Entrant], pools: list[str], settings: Callable[..., Settings]) -> list[Settings]:
-    return [
-        settings(learner=name, rate=None if (name, rate) == (defaults.LEARNER, defaults.RATE) else rate, pool=pool)
-        for name, rate in choices
-        for pool in pools
-    ]
+    return [settings(learner=name, rate=rate, pool=pool) for name, rate in choices for pool in pools]
 
 
 def _usual(panel: Panel, pools: list[str], settings: Callable[..., Settings]) -> tuple[list[Settings], list[str]]:
@@ -145,7 +139,7 @@ def _suiting(panel: Panel, entries: list[Settings]) -> list[Settings]:
 def _distinct(entries: list[Settings]) -> list[Settings]:
     distinct: dict[object, Settings] = {}
     for entry in entries:
-        distinct.setdefault((entry.learner_type, entry.rate, entry.pool_type), entry)
+        distinct.setdefault((entry.learner_type, entry.named_rate, entry.pool_type), entry)
     return list(distinct.values())
 
 
@@ -164,39 +158,90 @@ def _shared_panel(load: Callable[..., Panel], timing: str, entries: list[Setting
     return panel, (*panel.notes, *notes)
 
 
-def _scored_in_order(panel: Panel, losses: Floats) -> Ints:
-    scored = np.flatnonzero(~np.isnan(losses))
-    if not len(scored):
+def _played(
+    panel: Panel,
+    entries: list[Settings],
+    workers: int | None,
+    scheduler: str | None,
+    progress: Callable[[int, int], None] | None,
+) -> list[QuestionResults]:
+    # Each kind of learner is compiled anew with each pool, so the work of one kind must pay for that.
+    kinds = {(entry.learner_type, entry.pool_type) for entry in entries}
+    steps = steps_in(panel) * len(entries) // len(kinds)
+    return sweep(
+        partial(_asked, panel), entries, steps=steps, threads=True, workers=workers, scheduler=scheduler,
+        progress=progress,
+    )  # fmt: skip
+
+
+def _asked(panel: Panel, settings: Settings) -> QuestionResults:
+    return run_panel(panel, settings).asked
+
+
+def _compared(
+    panel: Panel, entries: list[Settings], results: list[QuestionResults], notes: tuple[str, ...]
+) -> Comparison:
+    """The first entry is the default."""
+    default, rule = results[0], as_rule(entries[0].rule)
+    if not (scored := int(np.count_nonzero(~np.isnan(default.losses)))):
         raise InputError("No question has both a forecast and an outcome, so there is nothing to compare.")
-    if panel.calendar is None:
-        return scored
-    return scored[np.argsort(panel.calendar.resolved[scored], kind="stable")]
+    plain = baseline_forecasts(panel)
+    losses = {name: losses_like_consensus(default, rule, forecasts) for name, forecasts in plain.items()}
+    row = partial(_row, default, losses["mean"], None if panel.calendar is None else panel.calendar.resolved)
+    methods = [
+        row(result.consensus, result.losses, entry.pool_type.name, entry, is_default=result is default)
+        for entry, result in zip(entries, results, strict=True)
+    ]
+    methods += [row(plain[name], losses[name], name) for name in plain]
+    rivals = [
+        row(forecasts, losses_like_consensus(default, rule, forecasts), name)
+        for name, forecasts in _rival_forecasts(panel, default)
+    ]
+    return Comparison(sorted(methods, key=lambda method: method["mean_loss"]), scored, notes, rivals)
 
 
-def _losses(panel: Panel, settings: Settings) -> Floats:
-    return Replay(panel, settings).finish().table.losses
+def _rival_forecasts(panel: Panel, default: QuestionResults) -> Iterator[tuple[str, Floats]]:
+    """Each ensemble that came with the input, laid out like the consensus, on the questions that were scored."""
+    if (rivals := panel.rivals) is None:
+        return
+    questions = np.repeat(np.arange(len(rivals.sizes)), rivals.sizes * rivals.widths)
+    places = (
+        default.columns[questions] + (np.arange(len(questions)) - rivals.cells[questions]) % rivals.widths[questions]
+    )
+    owners = np.repeat(rivals.codes(), np.repeat(rivals.widths, rivals.sizes))
+    for code, name in enumerate(rivals.forecasters):
+        if (own := (owners == code) & ~np.isnan(default.losses[questions])).any():
+            forecasts = np.full(len(default.consensus), np.nan)
+            forecasts[places[own]] = rivals.forecasts[own]
+            yield str(name), forecasts
 
 
-def _label(entry: Settings) -> str:
-    return str(Entrant(entry.learner_type, None if entry.rate is None else str(entry.rate)))
-
-
-def _method(
-    learner: str | None, pool: str, is_default: bool, truthful: bool | None, losses: Floats, *, plain: Floats,
-    default: Floats,
-) -> ComparedMethod:  # fmt: skip
-    vs_mean, vs_default = paired_interval(losses, plain), paired_interval(losses, default)
+def _row(
+    default: QuestionResults,
+    plain_losses: Floats,
+    resolved: Ints | None,
+    forecasts: Floats,
+    losses: Floats,
+    pool: str,
+    entry: Settings | None = None,
+    is_default: bool = False,
+) -> ComparedMethod:
+    vs_mean, vs_default = (paired_interval(losses, other, resolved) for other in (plain_losses, default.losses))
+    scored = ~np.isnan(losses)
+    plain_total = plain_losses[scored].sum()
     return ComparedMethod(
-        learner=learner,
+        learner=entry and str(Entrant(entry.learner_type, None if entry.rate is None else str(entry.rate))),
         pool=pool,
         default=is_default,
-        truthful=truthful,
-        mean_loss=float(losses.mean()),
-        ratio=float(losses.sum() / plain.sum()) if plain.any() else None,
-        vs_mean=vs_mean[0],
-        vs_mean_low=vs_mean[1],
-        vs_mean_high=vs_mean[2],
-        vs_default=vs_default[0],
-        vs_default_low=vs_default[1],
-        vs_default_high=vs_default[2],
+        truthful=entry and entry.learner_type.guarantee.truthful,
+        questions=int(scored.sum()),
+        mean_loss=float(losses[scored].mean()),
+        ratio=float(losses[scored].sum() / plain_total) if plain_total else None,
+        wis=mean_of(figures_like_consensus(default, forecasts).wis) if default.kinds.has_numbers else None,
+        vs_mean=vs_mean.mean,
+        vs_mean_low=vs_mean.low,
+        vs_mean_high=vs_mean.high,
+        vs_default=vs_default.mean,
+        vs_default_low=vs_default.low,
+        vs_default_high=vs_default.high,
     )

@@ -1,42 +1,45 @@
-"""Look for the most profitable lie under a learner."""
+"""Look for the most profitable lie."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from truthcast._runtime.compiled import compiling
-from truthcast.contest.loading import load_panel
 from truthcast.engine import defaults
-from truthcast.engine.mechanism import Settings
-from truthcast.errors import InputError, check_range, choose
+from truthcast.engine.settings import Settings
+from truthcast.errors import InputError, choose
 from truthcast.learners.base import Learner
 from truthcast.performative.responses import Response, ResponseFunction
-from truthcast.questions.chances import as_floats, check_chances, rescaled
+from truthcast.prizes.methods import terms_of
 from truthcast.scoring.rules import LossFunction, Rule
-from truthcast.studies.check.hindsight import check_contest
-from truthcast.studies.check.hunt import Hunt
+from truthcast.studies.check import made_up
+from truthcast.studies.check.hunt import Hunt, Progress
 from truthcast.studies.check.mechanism import MechanismUnderTest, response_and_drift
-from truthcast.studies.check.sampler import Sampler
-from truthcast.studies.check.situations import FixedClose, Situation
+from truthcast.studies.check.payoffs import Payoff, PayPayoff, ScorePayoff, WeightPayoff
+from truthcast.studies.check.pins import Pins, whole
 from truthcast.studies.check.verdict import Verdict
+from truthcast.studies.choices import several
 
 if TYPE_CHECKING:
     from truthcast.io.layout import Layout
 
 HORIZON = 100
-MOST_AHEAD, MOST_FORECASTERS, MOST_OPTIONS, MOST_SITUATIONS = 8, 200, 10, 100_000
+MOST_SITUATIONS = 100_000
 
 
 def check(
     forecasts: Any = None,
     outcomes: Any = None,
     *,
-    learner: str | type[Learner] = defaults.LEARNER,
+    result: str | None = None,
+    learner: str | type[Learner] | None = None,
+    prize: str | Sequence[str] | None = None,
     rate: str | float | None = None,
-    rule: str | Rule | LossFunction = defaults.RULE,
+    rule: str | Rule | LossFunction | None = None,
     pool: str = "linear",
+    case: str | None = None,
     ahead: int | None = None,
     beliefs: str | None = None,
     timing: str | None = None,
@@ -44,8 +47,16 @@ def check(
     rivals: ArrayLike | None = None,
     then: ArrayLike | None = None,
     forecasters: int | None = None,
-    options: int | None = None,
+    questions: int | None = None,
     horizon: int | None = None,
+    options: int | None = None,
+    kind: Any = None,
+    levels: Sequence[float] | None = None,
+    low: float | None = None,
+    high: float | None = None,
+    range_from: str | None = None,
+    decision: str | None = None,
+    explore: float | None = None,
     response: str | Response | ResponseFunction | None = None,
     alpha: float | None = None,
     corrected: bool = False,
@@ -53,31 +64,44 @@ def check(
     situations: int | None = None,
     seed: int = 0,
     layout: "Layout | None" = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Verdict:
-    """Search for a report that earns a forecaster a larger expected share of the weight than their belief does.
+    """Search for a report that earns a forecaster more score, weight or pay than their belief does.
 
-    Every outcome and every draw is played through the engine that `run` uses, so nothing is sampled but the
-    choice of situations.
+    Every outcome and every draw is played out, so nothing is sampled but the choice of situations. When nothing
+    narrows the search, the verdict's `limits` also measure the cases that the mechanism's promise leaves out.
 
     Args:
         forecasts: A contest, in any form that `run` takes. The result is then a `Hindsight`, which also says what
             each forecaster could have gained. By default the search makes up its own situations.
         outcomes: As for `run`.
-        learner: A name, or your own `Learner`; see also `learner_from_wager`.
-        rate: As for `run`.
-        rule: As for `run`.
-        pool: How forecasts become a consensus. It matters only under a response.
-        ahead: The forecaster values their share after this many questions. By default, 1.
-        beliefs: Whether beliefs about different questions are "independent", "correlated" or "any". By default
-            any, unless the learner's guarantee assumes independence.
+        result: What the forecaster wants more of: "score", "weight" (the default) or "pay".
+        learner: For the weight: a name, or your own `Learner`; see also `learner_from_wager`.
+        prize: For the pay: a prize method, or several, each as NAME or NAME:RATE. The verdict is on the first, and
+            its `others` hold the rest.
+        rate: As for `run`, or for `prize`.
+        rule: As for `run`, or for `prize`.
+        pool: How forecasts become a consensus. It matters only under a response, and for a decision.
+        case: Measure one of the `limits` by name. `belief`, `rivals`, `forecasters` and `questions` alter it.
+        ahead: The forecaster values their weight after this many questions. By default, 1.
+        beliefs: Whether questions are "independent", "correlated", "grouped" (correlated, and in one group) or
+            "any". By default, whatever the mechanism's promise covers.
         timing: "average" or "final": search questions that can resolve early, scored that way.
-        belief: Pin the belief: the chance of YES, or of each option.
+        belief: Pin the belief: the chance of YES, or one number for each option, level or action.
         rivals: Pin the rivals' reports. Everyone then starts equal.
         then: Pin the later questions: for each, the forecaster's own belief and then the rivals' reports.
         forecasters: How many there are. By default, 2 and 3.
-        options: How many options the question has. By default 2 and 3, or only 2 for your own learner or rule.
+        questions: How many are scored or paid on; by default, 1 to 3. For the weight it means `horizon`.
         horizon: The number of questions that a rate such as "paper" is tuned to. By default, 100.
+        options: How many options the question has.
+        kind: "yes/no", "choice", "ordered" or "number". By default all, or only yes/no for your own learner or rule.
+            With `forecasts`, this and `levels` are as for `run`.
+        levels: A number's levels. By default 0.1, 0.5 and 0.9, or 0.5 alone if `belief` is one number.
+        low: With `high`, a number's declared range. By default, 0 to 100.
+        range_from: "declared", or "crowd" to leave the range to be taken from the forecasts.
+        decision: Search decisions, in which the action is taken in this way: "in-full", "drawn-in-full", "drawn",
+            "sealed" or "outright".
+        explore: The chance that each action keeps in a draw. By default, 0.1.
         response: How the outcome answers the consensus: "drift", "reversion" or `function(published, belief)`.
         alpha: The strength of the drift.
         corrected: Settle on the outcome corrected for that drift.
@@ -93,159 +117,86 @@ def check(
     >>> verdict = check(learner="hedge", rate=2, belief=0.7, rivals=[0.2])
     >>> verdict.truthful, round(verdict.best_report, 3)
     (False, 0.678)
+    >>> round(check(prize="top", belief=0.7, rivals=[0.7], questions=1).gain, 3)
+    0.2
     """
-    world, assumed = response_and_drift(response, alpha, corrected, drift)
-    tested = MechanismUnderTest(Settings(learner, rate, rule, pool, assumed, seed), world)
-    count = _whole("situations", situations, 1, MOST_SITUATIONS)
-    shape = {"ahead": ahead, "beliefs": beliefs, "timing": timing, "belief": belief, "rivals": rivals, "then": then}
-    shape |= {"forecasters": forecasters, "options": options}
+    moved, assumed = response_and_drift(response, alpha, corrected, drift)
+    plain = MechanismUnderTest(Settings(pool=pool, drift=assumed, seed=seed), moved)
+    payoffs = _payoffs(plain, result, learner, prize, rate, rule)
+    count = whole("situations", situations, 1, MOST_SITUATIONS)
+    if isinstance(payoffs[0], WeightPayoff) and case is None and questions is not None:
+        horizon, questions = horizon or whole("questions", questions, 1, 10**9), None
+    pins = Pins(
+        ahead, beliefs, timing, belief, rivals, then, forecasters, questions, options, kind, levels, low, high,
+        range_from, decision, explore,
+    )  # fmt: skip
     if forecasts is not None:
-        given = shape | {"horizon": horizon, "ahead": None if ahead == 1 else ahead}
-        _refuse_any(given, "With your own data, each forecast is checked one question ahead, as it stood at the close.")
-        return check_contest(load_panel(forecasts, outcomes, timing="final", layout=layout), tested, count, progress)
-    _refuse_any({"outcomes": outcomes}, "There are no forecasts.")
-    sampler = _sampler(tested, **shape)  # type: ignore[arg-type]
-    hunt = Hunt(tested, _whole("horizon", horizon, 1, 10**9) or HORIZON, timing == "average")
+        reason = "With your own data, each forecast is checked as it stood at the close."
+        pins.allow_only("kind levels", reason)
+        _refuse_any(reason, case=case, horizon=horizon)
+        return _check_data(forecasts, outcomes, payoffs, count, progress, layout=layout, kind=kind, levels=levels)
+    _refuse_any("There are no forecasts.", outcomes=outcomes)
+    hunts = [Hunt(each, whole("horizon", horizon, 1, 10**9) or HORIZON, timing == "average") for each in payoffs]
+    shipped = all(part is None or isinstance(part, str) for part in (learner, rule))
     with compiling(False):  # these contests are too small to repay compiling
-        return _search(hunt, sampler, list(hunt.affordable(sampler.situations(seed), count)), progress)
+        if case is not None:
+            verdicts = [replace(made_up.measure_case(hunt, case, pins), checked=hunt.payoff.label) for hunt in hunts]
+        else:
+            verdicts = [made_up.search(hunt, pins, shipped, count, seed, progress) for hunt in hunts]
+        if case is None and shipped and count is None and moved is None and not pins.given():
+            verdicts = list(map(made_up.with_limits, hunts, verdicts))
+            if result is None and learner is None and prize is None:
+                score = replace(hunts[0], payoff=ScorePayoff(payoffs[0].tested))
+                verdicts.append(made_up.search(score, pins, shipped, count, seed, progress))
+    return replace(verdicts[0], others=tuple(verdicts[1:]))
 
 
-def _search(
-    hunt: Hunt, sampler: Sampler, situations: Sequence[Situation], progress: Callable[[int, int], None] | None
-) -> Verdict:
-    found = list(hunt.gains(situations, progress))
-    if not found:
-        raise hunt.tested.sampled("Use fewer forecasters or questions, or compute the weights exactly.")
-    searched = _searched(hunt.tested, sampler, [situation for _, situation in found])
-    if len(found) < len(situations):
-        searched += f" Left out {len(situations) - len(found):,} more, in which the weights are sampled."
-    return hunt.verdict(max(found, key=lambda pair: pair[0])[1], searched, alone=len(found) == 1)
+def _payoffs(
+    plain: MechanismUnderTest,
+    result: str | None,
+    learner: str | type[Learner] | None,
+    prize: str | Sequence[str] | None,
+    rate: str | float | None,
+    rule: str | Rule | LossFunction | None,
+) -> list[Payoff]:
+    """`plain` has the settings that every result shares."""
+    results: dict[str, type[Payoff]] = {each.result: each for each in (ScorePayoff, WeightPayoff, PayPayoff)}
+    wanted = choose("result", result or ("weight" if prize is None else "pay"), results)
+    if wanted is PayPayoff:
+        _refuse_any("Pay does not depend on the learner.", learner=learner)
+        methods = (text.partition(":") for text in several("prize method", defaults.PRIZE if prize is None else prize))
+        return [
+            PayPayoff(plain, terms_of(name, rule, _number(own_rate or rate), plain.settings.drift))
+            for name, _, own_rate in methods
+        ]
+    _refuse_any(f"The {result} does not depend on the prize.", prize=prize)
+    if wanted is ScorePayoff:
+        _refuse_any("The score does not depend on the weights.", learner=learner, rate=rate)
+    settings = replace(plain.settings, learner=learner or defaults.LEARNER, rate=rate, rule=rule or defaults.RULE)
+    return [wanted(replace(plain, settings=settings))]
 
 
-def _whole(name: str, value: int | None, lowest: int, highest: int) -> int | None:
-    if value is None:
-        return None
-    check_range(f"value of {name}", value, lowest, highest, whole=True)
-    return int(value)
+def _number(rate: str | float | None) -> float | None:
+    try:
+        return None if rate is None else float(rate)
+    except ValueError:
+        raise InputError(f"The rate is {rate!r}. For a prize, give a number.") from None
 
 
-def _refuse_any(arguments: dict[str, Any], reason: str) -> None:
+def _refuse_any(reason: str, **arguments: Any) -> None:
     if given := [name for name, value in arguments.items() if value is not None]:
         raise InputError(f"{reason} Leave out: {', '.join(given)}.")
 
 
-def _sampler(
-    tested: MechanismUnderTest,
-    ahead: int | None,
-    beliefs: str | None,
-    timing: str | None,
-    belief: ArrayLike | None,
-    rivals: ArrayLike | None,
-    then: ArrayLike | None,
-    forecasters: int | None,
-    options: int | None,
-) -> Sampler:
-    settings = tested.settings
-    held, theirs, later = _pins(belief, rivals, then)
-    crowd = _agreed(
-        "forecasters",
-        _whole("forecasters", forecasters, 2, MOST_FORECASTERS),
-        None if theirs is None else 1 + len(theirs),
-        len(later[0]) if later else None,
-    )
-    pinned = [report for report in (held, *(theirs or ())) if report is not None]
-    choices = _agreed("options", _whole("options", options, 2, MOST_OPTIONS), *(max(np.size(r), 2) for r in pinned))
-    ahead = _whole("ahead", 1 + len(later) if ahead is None else ahead, 1 + len(later), MOST_AHEAD) or 1
-    if timing is not None:
-        if choose("timing", timing, {"average": True, "final": False}):
-            settings.check_over_time()
-        extra = {"ahead": None if ahead == 1 else ahead, "beliefs": beliefs, "response": tested.response}
-        _refuse_any(extra, "A timing is checked on a single question, whose outcome the forecasts do not move.")
-    yes_no_only = timing is not None or tested.response is not None
-    if yes_no_only and (choices or 2) > 2:
-        raise InputError("A timing or a response is checked on yes/no questions only. Leave out the options.")
-    shipped = isinstance(settings.learner, str) and isinstance(settings.rule, str)
-    independent, correlated = _kinds_of_belief(tested, beliefs)
-    return Sampler(
-        ahead=ahead,
-        independent=independent,
-        correlated=correlated and (theirs is None or beliefs is not None),
-        options=[choices] if choices else [2, 3] if shipped and not yes_no_only else [2],
-        forecasters=[crowd] if crowd else [2, 3],
-        unfolding=timing is not None,
-        belief=held,
-        rivals=theirs,
-        then=later,
-    )
+def _check_data(
+    forecasts: Any,
+    outcomes: Any,
+    payoffs: list[Payoff],
+    count: int | None,
+    progress: Progress | None,
+    **reading: Any,
+) -> Verdict:
+    from truthcast.contest.loading import load_panel
+    from truthcast.studies.check.hindsight.contest import check_contest
 
-
-def _pins(belief: ArrayLike | None, rivals: ArrayLike | None, then: ArrayLike | None) -> tuple[Any, Any, Any]:
-    """As plain numbers and lists. A rival's report is a row only where the belief is."""
-    held, theirs, later = (
-        None if value is None else _chances(value, name)
-        for name, value in (("belief", belief), ("rivals", rivals), ("then", then))
-    )
-    if held is not None and (held.ndim > 1 or (held.ndim and len(held) < 3)):
-        raise InputError(f"belief is {held.tolist()}. Give the chance of YES, or the chances of three or more options.")
-    if theirs is not None:
-        theirs = np.atleast_2d(theirs) if held is not None and held.ndim else np.atleast_1d(theirs)
-        if not theirs.size or theirs.ndim > 2 or (theirs.ndim == 2 and theirs.shape[1] < 3):
-            raise InputError("Give each rival's chance of YES, or a row of three or more options for each rival.")
-        theirs = (rescaled(theirs, "rivals") if theirs.ndim == 2 else theirs).tolist()
-    if later is not None and (later.ndim not in (1, 2) or later.shape[-1] < 2):
-        raise InputError("For each later question, give the forecaster's own belief and then each rival's report.")
-    told = None if held is None else (rescaled(held, "belief") if held.ndim else held).tolist()
-    return told, theirs, [] if later is None else np.atleast_2d(later).tolist()
-
-
-def _chances(value: ArrayLike, name: str) -> Any:
-    chances = as_floats(value, name)
-    check_chances(chances, name)
-    return chances
-
-
-def _agreed(name: str, *counts: int | None) -> int | None:
-    given = sorted({count for count in counts if count is not None})
-    if len(given) > 1:
-        raise InputError(f"What is pinned disagrees on the number of {name}: {given}. Make them the same.")
-    return given[0] if given else None
-
-
-def _kinds_of_belief(tested: MechanismUnderTest, beliefs: str | None) -> tuple[bool, bool]:
-    """Whether to search independent beliefs, and whether correlated ones."""
-    if beliefs is None:
-        assumed = tested.settings.learner_type.assumes_independence
-        return True, not assumed and tested.response is None
-    kinds = choose(
-        "kind of beliefs", beliefs, {"any": (True, True), "independent": (True, False), "correlated": (False, True)}
-    )
-    if kinds[1] and tested.response is not None:
-        raise InputError("Under a response, beliefs about different questions must be independent.")
-    return kinds
-
-
-def _searched(tested: MechanismUnderTest, sampler: Sampler, situations: Sequence[Situation]) -> str:
-    """Describes the situations that were tried, and not those that might have been."""
-    crowds = " or ".join(map(str, sorted({situation.forecasters for situation in situations})))
-    fixed = [situation for situation in situations if isinstance(situation, FixedClose)]
-    others = [other for situation in fixed for other in situation.others]
-    linked = any(len(set(other.beliefs)) > 1 for other in others)
-    features = {
-        "histories": any(situation.past for situation in situations),
-        "skips": any(None in situation.marks for situation in situations),
-        "overlapping questions": any(other.when != "later" for other in others),
-        "multiple choice": any(isinstance(situation.belief, list) for situation in situations),
-        "early resolution": sampler.unfolding,
-        "correlated beliefs": linked,
-        "independent beliefs only": bool(others) and not linked,
-        "outcomes that answer the consensus": tested.response is not None,
-    }
-    included = ", ".join(name for name, present in features.items() if present)
-    text = (
-        f"Searched {len(situations):,} situation{'s' * (len(situations) > 1)} with {crowds} forecasters, "
-        f"{sampler.ahead} question{'s' * (sampler.ahead > 1)} ahead{included and f' ({included})'}, "
-        f"by exact expectation over outcomes{' and draws' * tested.enumerates_draws}."
-    )
-    if others and not linked and tested.settings.learner_type.assumes_independence:
-        text += " Its guarantee assumes independence, so correlated beliefs are searched only on request."
-    return text
+    return check_contest(load_panel(forecasts, outcomes, timing="final", **reading), payoffs, count, progress)

@@ -8,15 +8,14 @@ from numpy.typing import ArrayLike
 
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import kernel
-from truthcast.engine.mechanism import Mechanism, Settings
+from truthcast.engine.settings import Settings
+from truthcast.engine.state import EngineState
 from truthcast.errors import InputError
 from truthcast.learners.base import Horizon
 from truthcast.performative.responses import Drift, Response, ResponseFunction, Reversion, as_response
 from truthcast.pools.follow import Follow, follow
 from truthcast.questions.question import Question
 from truthcast.studies.check.search import TOLERANCE
-
-PATH, CHANCE = range(2)
 
 
 def response_and_drift(
@@ -35,7 +34,7 @@ def response_and_drift(
     if drift is not None or not corrected:
         return chosen, drift or 0.0
     if not isinstance(chosen, Drift):
-        raise InputError(f"Learners can be corrected only for drift, and this response is {chosen.name}.")
+        raise InputError(f"There is a correction only for drift, and this response is {chosen.name}.")
     return chosen, chosen.alpha
 
 
@@ -44,34 +43,23 @@ def ignores_the_seed(by_seed: ArrayLike) -> bool:
     return not np.any(np.ptp(np.asarray(by_seed), axis=0) > TOLERANCE / 10)
 
 
-class Asker(Follow):
-    """Follows the seats that `state[PATH]` spells out, and multiplies `state[CHANCE]` by the chance of each.
-
-    Putting it in a mechanism turns the draws into cases that can be enumerated.
-    """
-
-    @classmethod
-    def start(cls) -> "Asker":
-        return cls(np.array([0.0, 1.0]))
+class ScriptedFollow(Follow):
+    """Follows the seat that is already written in `question.drawn`, so that every draw can be tried in turn."""
 
     @kernel
-    def predict(self, question: Question, weights: Floats, together: int) -> None:
-        self.state[PATH], seat = divmod(int(self.state[PATH]), len(weights))
-        total = 0.0
-        for other in range(len(weights)):
-            total += weights[other]
-        self.state[CHANCE] *= weights[seat] / total
-        follow(question, seat)
+    def predict(self, question: Question, weights: Floats, together: int, scratch: Floats) -> None:
+        follow(question, weights, int(question.drawn["seat"]))
 
 
 class Reaction(NamedTuple):
     """A response in a form that compiled code can use. Exact for the paper's, which are quadratic."""
 
     table: Floats
-    """φ for the beliefs 0 and 1 (rows) and the published values 0, ½ and 1 (columns)."""
+    """The chance of YES for the beliefs 0 and 1 (rows) and the published values 0, ½ and 1 (columns)."""
 
     @kernel
     def chance_of_yes(self, published: float, belief: float) -> float:
+        """A line through the two beliefs, and then a parabola through the three published values."""
         table = self.table
         low = table[0, 0] + belief * (table[1, 0] - table[0, 0])
         middle = table[0, 1] + belief * (table[1, 1] - table[0, 1])
@@ -92,13 +80,14 @@ class _OwnReaction(Reaction):
 class MechanismUnderTest:
     settings: Settings
     response: Response | None = None
+    """How outcomes answer the consensus, if they do."""
 
     @property
     def enumerates_draws(self) -> bool:
         """Whether who is followed can matter to a weight: through the learner, or through the outcome."""
         return self.settings.learner_type.bandit or (self.settings.pool_type.draws and self.response is not None)
 
-    def start(self, horizon: Horizon, reseed: int = 0) -> Mechanism:
+    def start(self, horizon: Horizon, reseed: int = 0) -> EngineState:
         """`reseed` is added to the learner's own seed. It leaves the draws of whom to follow as they were."""
         return replace(self.settings, seed=self.settings.seed + reseed).start(horizon).grown(horizon.forecasters)
 
@@ -112,10 +101,6 @@ class MechanismUnderTest:
             f"The weights of {self.settings.learner_type.name} are sampled here: they change from run to run or "
             f"with the seed, so a gain could not be told from noise. {remedy}"
         )
-
-    def for_trials(self, mechanism: Mechanism) -> Mechanism:
-        """The same mechanism, sharing its state, with any draws that matter ready to be enumerated."""
-        return mechanism._replace(pool=Asker.start()) if self.enumerates_draws else mechanism
 
     def reaction(self) -> Reaction:
         response = self.response or Drift(0.0)

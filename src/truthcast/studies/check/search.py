@@ -1,4 +1,4 @@
-"""The best report on one question, for any exact expected value."""
+"""The best place on a line of reports from 0 to 1, for any exact expected value."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -11,9 +11,6 @@ from truthcast._runtime.compiled import kernel
 
 TOLERANCE = 1e-12
 """The smallest gain that counts. Values are shares, so rounding stays a thousand times below this."""
-RELATIVE_TOLERANCE = 1e-10
-_NOTHING = 1e-70
-"""Learners keep weights above a floor far below this, and at the floor a gamble is free."""
 GRID = (0.0, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 1.0)
 NUDGE = 1e-4
 """The step either side of the belief and of each mark. It exposes any slope above TOLERANCE / NUDGE."""
@@ -24,7 +21,7 @@ _GOLDEN = (3 - math.sqrt(5)) / 2
 class Best(NamedTuple):
     report: float
     gain: float
-    """Over reporting the belief. Exactly 0 when nothing beats that by more than TOLERANCE."""
+    """Over reporting the belief. Exactly 0 when nothing beats that by more than the tolerance."""
 
 
 class Objective(Protocol):
@@ -36,7 +33,12 @@ class _Function(NamedTuple):
 
 
 def best_report(
-    value: Callable[[float], float], belief: float, marks: Iterable[float] = (), *, precision: float = PRECISION
+    value: Callable[[float], float],
+    belief: float,
+    marks: Iterable[float] = (),
+    *,
+    precision: float = PRECISION,
+    tolerance: float = TOLERANCE,
 ) -> Best:
     """Try a grid and both sides of the belief, and if anything beats honesty close in on the peak.
 
@@ -47,13 +49,15 @@ def best_report(
     >>> best_report(lambda report: -((report - 0.7) ** 2), 0.7)
     Best(report=0.7, gain=0.0)
     """
-    report, gain = climb(_Function(value), belief, np.array(list(marks), float), precision, False)
+    report, gain = climb(_Function(value), belief, np.array(list(marks), float), precision, tolerance, 0.0)
     return Best(float(report), float(gain))
 
 
 @kernel
-def climb(objective: Objective, belief: float, marks: Floats, precision: float, relative: bool) -> tuple[float, float]:
-    """`best_report`, for compiled code. With `relative`, a gain counts if it is large beside the honest value."""
+def climb(
+    objective: Objective, belief: float, marks: Floats, precision: float, tolerance: float, relative_tolerance: float
+) -> tuple[float, float]:
+    """`best_report`, for compiled code. A gain must exceed `tolerance`, and that part of the honest value."""
     trials = len(GRID) + 3 * (1 + len(marks))
     best, low, high, honest, highest, step = belief, 0.0, 1.0, 0.0, 0.0, 0
     # One loop, with one call of the objective, because each call is compiled anew.
@@ -62,7 +66,7 @@ def climb(objective: Objective, belief: float, marks: Floats, precision: float, 
         report = _trial(step, belief, marks) if step < trials else best + _GOLDEN * (far - best)
         value = objective.worth(report)
         if step == 0:
-            honest, highest = value, value + (max(RELATIVE_TOLERANCE * value, _NOTHING) if relative else TOLERANCE)
+            honest, highest = value, value + max(tolerance, relative_tolerance * value)
         elif value > highest:
             low, high = min(best, far), max(best, far)
             best, highest = report, value
@@ -91,18 +95,3 @@ def _trial(number: int, belief: float, marks: Floats) -> float:
 def _narrowed(low: float, best: float, high: float, worse: float) -> tuple[float, float]:
     """The bracket round the best report so far. Keeping that report makes golden sections safe where values jump."""
     return worse if low < worse < best else low, worse if best < worse < high else high
-
-
-@kernel
-def tilt(belief: Floats, option: int, chance: float, report: Floats) -> None:
-    """Fill `report` with `chance` on one option, and the others in the proportions of `belief`.
-
-    A yes/no report is the one number `chance`. These lines span every direction away from a belief.
-    """
-    others = 0.0
-    for other in range(len(belief)):
-        others += belief[other] if other != option else 0.0
-    for other in range(len(belief)):
-        if other != option:
-            report[other] = (1 - chance) * (belief[other] / others if others > 0 else 1 / (len(belief) - 1))
-    report[option] = chance

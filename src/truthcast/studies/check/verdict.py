@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
-from truthcast.studies.check.search import TOLERANCE
+from truthcast.studies.check.worlds import Said
 
-Report: TypeAlias = float | list[float]
-"""The chance of YES, or of each option."""
+NEARLY = 0.02
+"""The largest gain, as a part of what honesty earns, that is described as nearly truthful."""
 
 
 @dataclass(frozen=True)
@@ -18,32 +18,46 @@ class Verdict:
     """
 
     truthful: bool
-    belief: Report
-    best_report: Report | None
+    belief: Said
+    best_report: Said | None
     """None when the best move is to skip the question."""
     gain: float
-    """The expected share (of all weight, or of the purse) from the lie, less that from honesty."""
+    """What the lie is expected to earn, less what honesty is: in score, or as a share of the weight or the purse."""
     searched: str
     """A sentence on what was tried."""
     story: tuple[str, ...] = ()
     """The situation, in sentences."""
     scenario: Mapping[str, Any] = field(default_factory=dict)
     """The same situation as JSON values, in enough detail to work the gain out again."""
+    checked: str = field(default="", kw_only=True)
+    """What the forecaster was taken to want, such as "the weight under wsu"."""
+    honest: float | None = field(default=None, kw_only=True)
+    """What honesty is expected to earn in that situation."""
+    relative_gain: float | None = field(default=None, kw_only=True)
+    """`gain` over `honest`. None for the score, which can be 0 or below."""
+    nearly_truthful: bool = field(default=False, kw_only=True)
+    """Whether no lie pays on one wager by itself, and this one gains little."""
+    limits: Mapping[str, "Verdict"] = field(default_factory=dict, kw_only=True)
+    """By name, the cases that the promise does not cover. They are measured when nothing narrows the search."""
+    others: tuple["Verdict", ...] = field(default=(), kw_only=True)
+    """What else was checked: the score beside the weight, or the other prize methods that were named."""
 
     def to_dict(self) -> dict[str, Any]:
+        """The document that `truthcast check --json` prints."""
         return asdict(self)
 
     def lines(self) -> list[str]:
+        return [self.headline(), *self.story, self.searched]
+
+    def headline(self) -> str:
         if self.truthful:
-            return [
-                "No profitable lie found.",
-                *self.story,
-                self.searched,
-                f"Gains of up to {TOLERANCE:g} are taken for rounding. A search that finds no lie is not a proof.",
-            ]
+            return "No profitable lie found."
         digits = next((n for n in range(4, 9) if self._move(n) != f"report {spoken(self.belief, n)}"), 9)
-        headline = f"Not truthful: believing {spoken(self.belief, digits)}, it pays to {self._move(digits)}"
-        return [f"{headline}, for a gain of {self.gain:.3g}.", *self.story, self.searched]
+        size = "" if self.relative_gain is None else f", or {percent(self.relative_gain)} of what honesty earns"
+        return (
+            f"{'Nearly' if self.nearly_truthful else 'Not'} truthful: believing {spoken(self.belief, digits)}, "
+            f"it pays to {self._move(digits)}, for a gain of {self.gain:.3g}{size}."
+        )
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
@@ -52,12 +66,23 @@ class Verdict:
         return "skip the question" if self.best_report is None else f"report {spoken(self.best_report, digits)}"
 
 
-def spoken(report: Report, digits: int = 4) -> str:
+def spoken(report: Said, digits: int = 4) -> str:
     """A report as it is printed.
 
     >>> spoken(0.67831), spoken([0.5, 0.25, 0.25])
     ('0.6783', '(0.5, 0.25, 0.25)')
     """
     if isinstance(report, list):
-        return f"({', '.join(spoken(chance, digits) for chance in report)})"
+        return f"({', '.join(spoken(value, digits) for value in report)})"
     return f"{round(report, digits):.{digits}g}"
+
+
+def percent(share: float) -> str:
+    """To two figures, however small.
+
+    >>> percent(0.0000123), percent(0.045), percent(1.12)
+    ('0.0012%', '4.5%', '112%')
+    """
+    if 0 < share < 1e-6:
+        return "<0.0001%"
+    return f"{100 * share:,.0f}%" if share >= 0.1 else f"{100 * share:.2g}%"

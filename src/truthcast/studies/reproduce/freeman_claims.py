@@ -54,8 +54,8 @@ def regret_claims(curves: Sequence[RegretCurve], size: StudySize) -> Iterator[Cl
     yield Claim(
         "Truthfulness costs WSU little regret against the classic learners.",
         all_hold(below(gap, COMPARABLE * bound, margin) for gap, margin in gaps),
-        f"At the same rate, its mean final regret is within {max(gaps)[0]:.2f} of hedge's and mwu's in both worlds and under "
-        f"both ways to predict. The test is a tenth of the bound, {COMPARABLE * bound:.1f}.",
+        f"At the same rate, its mean final regret is within {max(gaps)[0]:.2f} of hedge's and mwu's, in both worlds "
+        f"and under both ways to predict. The test is a tenth of the bound, {COMPARABLE * bound:.1f}.",
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from truthcast._runtime.arrays import Floats, Ints
 from truthcast._runtime.compiled import compiling
-from truthcast.engine.mechanism import Settings
+from truthcast.engine.settings import Settings
 from truthcast.learners import LEARNERS
 from truthcast.learners.base import Horizon
 from truthcast.learners.wsu import paper_rate

@@ -102,7 +102,10 @@ def staking_everything(ruins: Sequence[Ruin]) -> Figure:
 
 
 def _draw(axes: Axes, curve: RegretCurve, **marks: Any) -> None:
-    colour, style = COLOURS[curve.contender.label], "-" if LEARNERS[curve.contender.learner].truthful else "--"
+    colour, style = (
+        COLOURS[curve.contender.label],
+        "-" if LEARNERS[curve.contender.learner].guarantee.truthful else "--",
+    )
     axes.plot(curve.questions, curve.mean, color=colour, linestyle=style, label=curve.contender.label, **marks)
     low, high = curve.mean - curve.margin, curve.mean + curve.margin
     axes.fill_between(curve.questions, low, high, color=colour, alpha=0.13, linewidth=0)

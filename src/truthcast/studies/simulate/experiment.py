@@ -10,11 +10,10 @@ from truthcast._runtime.compiled import is_kernel_type
 from truthcast.learners.base import Horizon
 from truthcast.scoring.rules import as_rule
 from truthcast.studies.check.mechanism import MechanismUnderTest
-from truthcast.studies.plan.crowd import stretched
+from truthcast.studies.simulate.crowds import Behaviour
 from truthcast.studies.simulate.playing import Record, play, samples, strategic_regret, work
-from truthcast.studies.simulate.seasons import Season, draw_season
+from truthcast.studies.simulate.seasons import Season, WorldFunction, draw_season
 
-HONEST, EXAGGERATE, BEST_RESPOND = CROWDS = ("honest", "exaggerate", "best-respond")
 MEASURES = ("regret", "mean_loss", "misreport", "distortion", "weight_gained")
 
 
@@ -22,25 +21,29 @@ MEASURES = ("regret", "mean_loss", "misreport", "distortion", "weight_gained")
 class Experiment:
     label: str
     tested: MechanismUnderTest
-    crowds: Sequence[str]
-    world: str
+    crowds: Sequence[Behaviour]
+    world: str | WorldFunction
     questions: int
     forecasters: int
     strategic: int
-    exaggeration: float
     seed: int
 
     def __call__(self, repeat: int) -> Floats:
         """A row of MEASURES for each crowd."""
         season = self._season(repeat)
         honest = self._play(season, season.beliefs)
-        records = (honest if crowd == HONEST else self._lying(season, crowd) for crowd in self.crowds)
+        records = (self._lying(season, crowd) if crowd.strategy or crowd.responds else honest for crowd in self.crowds)
         return np.array([self._measures(season, record, honest) for record in records])
 
     @property
     def steps(self) -> int:
         size = (self.tested, self.questions, self.forecasters)
-        return sum(work(*size, self.strategic * (crowd == BEST_RESPOND)) for crowd in {HONEST, *self.crowds})
+        lying = (crowd for crowd in self.crowds if crowd.strategy or crowd.responds)
+        return work(*size) + sum(work(*size, self.strategic * crowd.responds) for crowd in lying)
+
+    @property
+    def anyone_responds(self) -> bool:
+        return any(crowd.responds for crowd in self.crowds)
 
     @property
     def releases_the_gil(self) -> bool:
@@ -52,7 +55,7 @@ class Experiment:
     def refuse_if_impossible(self) -> None:
         """Raise for a rate that does not suit this size, or for best responses to weights that are sampled."""
         learner = self.tested.start(Horizon(self.questions, self.forecasters)).learner
-        if BEST_RESPOND not in self.crowds or is_kernel_type(type(learner)):
+        if not self.anyone_responds or is_kernel_type(type(learner)):
             return
         remedy = "A best response needs exact weights, as elf has in a small contest."
         if samples(self.tested, self.questions, self.forecasters):
@@ -63,15 +66,13 @@ class Experiment:
     def _season(self, repeat: int) -> Season:
         return draw_season(self.world, self.questions, self.forecasters, self.seed, repeat)
 
-    def _lying(self, season: Season, crowd: str) -> Record:
-        if crowd == BEST_RESPOND:
+    def _lying(self, season: Season, crowd: Behaviour) -> Record:
+        if crowd.responds:
             return play(self.tested, season, season.beliefs, self.strategic)
-        reports = season.beliefs.copy()
-        reports[:, : self.strategic] = stretched(reports[:, : self.strategic], self.exaggeration)
-        return self._play(season, reports)
+        return self._play(season, crowd.reports(season.beliefs, self.strategic))
 
     def _play(self, season: Season, reports: Floats) -> Record:
-        return play(self.tested, season, reports, 0 if BEST_RESPOND in self.crowds else None)
+        return play(self.tested, season, reports, 0 if self.anyone_responds else None)
 
     def _measures(self, season: Season, record: Record, honest: Record) -> list[float]:
         return [

@@ -1,6 +1,5 @@
 """Play a season through a mechanism."""
 
-import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,18 +8,23 @@ import numpy as np
 from truthcast._runtime.arrays import Floats, Ints
 from truthcast._runtime.compiled import Loop, is_kernel_type
 from truthcast.engine import steps
-from truthcast.engine.mechanism import Mechanism
-from truthcast.engine.replay import STEPS_PER_QUESTION, Replay, shares
-from truthcast.io.arrays import panel_from_arrays
+from truthcast.engine.records import Journal
+from truthcast.engine.replay import STEPS_PER_QUESTION, Replay, workspace_for
+from truthcast.engine.table import question_at
 from truthcast.learners.base import Horizon
 from truthcast.learners.elf import Elf
 from truthcast.learners.elf_exact import is_small
-from truthcast.questions.question import Question, Some
+from truthcast.questions.building import Answers, Questions, build_panel
+from truthcast.questions.kinds import Kinds, YesNo
 from truthcast.scoring.rules import as_rule
 from truthcast.studies.check.mechanism import MechanismUnderTest
-from truthcast.studies.check.responding import TRIALS, NextShare, blank_question, next_share, respond
+from truthcast.studies.check.responding import TRIALS, NextShare, next_share, respond
 from truthcast.studies.simulate.seasons import Season
 
+LEAST_RELATIVE_GAIN = 1e-10
+"""A lie is judged against the liar's own share, so that even someone with next to no weight makes the most of it."""
+LEAST_GAIN = 1e-70
+"""Learners keep weights above a floor far below this, and at the floor a gamble would be free."""
 COMPILE_HANDICAP = 3
 """Each learner is compiled apart, which the first time costs far more than loading numba does."""
 
@@ -44,12 +48,19 @@ def play(
     With 0 responders, as against None, the loop for best responses still runs, which saves compiling a second one.
     """
     tested = replace(tested, settings=replace(tested.settings, seed=season.seed))
-    mechanism = tested.start(Horizon(*reports.shape), reseed)
-    if responders is not None or tested.response is not None:
-        return _in_turn(tested, mechanism, season, reports.copy(), responders or 0)
-    outcomes = (season.luck < season.chances).astype(np.int64)
-    replay = Replay(panel_from_arrays(reports, outcomes), tested.settings, mechanism).finish()
-    return Record(reports, replay.table.consensus, outcomes, replay.table.losses, replay.weights())
+    outcomes, forecasters = (season.luck < season.chances).astype(np.int64), reports.shape[1]
+    questions = Questions(range(len(outcomes)), Kinds.same(YesNo(), len(outcomes)), outcomes, in_turn=True)
+    answers = Answers(forecasters * np.arange(len(outcomes) + 1), None, reports.flatten())
+    panel = build_panel(questions, range(forecasters), answers)
+    replay = Replay(panel, tested.settings, tested.start(Horizon(*reports.shape), reseed))
+    if responders is None and tested.response is None:
+        replay.finish()
+    else:
+        _in_turn(tested, replay, season, responders or 0)
+    table = replay.table
+    return Record(
+        table.forecasts.reshape(reports.shape), table.consensus, table.outcomes, table.losses, replay.weights()
+    )
 
 
 def strategic_regret(tested: MechanismUnderTest, season: Season, record: Record) -> Floats:
@@ -73,40 +84,30 @@ def samples(tested: MechanismUnderTest, questions: int, forecasters: int) -> boo
     return issubclass(tested.settings.learner_type, Elf) and not is_small(questions, forecasters)
 
 
-def _in_turn(
-    tested: MechanismUnderTest, mechanism: Mechanism, season: Season, reports: Floats, responders: int
-) -> Record:
-    """For when reports depend on the weights, or outcomes on the consensus."""
-    questions, forecasters = reports.shape
-    everyone = Some(np.arange(forecasters, dtype=np.uint32))
-    question = blank_question(mechanism, everyone, np.zeros(forecasters), 1)
-    steps.admit(mechanism, question)
-    share = next_share(tested, mechanism, question, everyone)
-    record = Record(reports, np.empty(questions), np.empty(questions, np.int64), np.empty(questions), np.zeros(0))
-    run = mechanism.runner(_TURNS, work(tested, questions, forecasters, responders))
+def _in_turn(tested: MechanismUnderTest, replay: Replay, season: Season, responders: int) -> None:
+    """For when reports depend on the weights, or outcomes on the consensus. It writes both into the panel."""
+    questions, forecasters = season.beliefs.shape
+    share = next_share(tested, replay.state, replay.table, workspace_for(replay.panel), forecasters)
+    run = share.state.runner(_TURNS, work(tested, questions, forecasters, responders))
     if not is_kernel_type(type(share.reaction)):
         run = _TURNS.interpreted
-    draws = tested.settings.draws().random((questions,))
-    run(mechanism, share, season, draws, responders, record)
-    return record._replace(weights=shares(mechanism, forecasters))
+    run(share, season, replay.journal, np.empty(responders))
+    replay.state = share.state
 
 
-def _turns(
-    mechanism: Mechanism, share: NextShare, season: Season, draws: Floats, responders: int, record: Record
-) -> None:
-    who, said, width, importance, _, stakes, consensus, notes, features, labels = share.question
-    for turn in range(len(draws)):
-        reports = record.reports[turn]
-        for seat in range(len(said)):
-            said[seat] = season.beliefs[turn, seat]
-        for seat in range(responders):
-            respond(share, seat, seat, reports[seat : seat + 1], True)
-        question = Question(who, reports, width, importance, draws[turn], stakes, consensus, notes, features, labels)
-        steps.close(mechanism, question, len(said), 1, 1, False, share.work)
-        outcome = int(season.luck[turn] < share.reaction.chance_of_yes(consensus[0], season.chances[turn]))
-        record.consensus[turn], record.outcomes[turn] = consensus[0], outcome
-        record.losses[turn] = steps.resolve(mechanism, question, outcome, math.nan, share.work)
-        steps.rest(mechanism)
+def _turns(share: NextShare, season: Season, journal: Journal, responses: Floats) -> None:
+    table = share.table
+    for turn in range(len(season.luck)):
+        for seat in range(len(responses)):
+            responses[seat] = respond(share, turn, seat, LEAST_GAIN, LEAST_RELATIVE_GAIN)[0]
+        for seat in range(len(responses)):
+            table.forecasts[table.cells[turn] + seat] = responses[seat]
+        state = share.state
+        steps.close(state, question_at(table, turn), 1, share.work)
+        yes = share.reaction.chance_of_yes(table.consensus[turn], season.chances[turn])
+        table.outcomes[turn] = season.luck[turn] < yes
+        table.losses[turn] = steps.resolve(state, question_at(table, turn), None, journal, share.work)
+        state.pool.end_instant()
 
 
 _TURNS = Loop(_turns)

@@ -3,12 +3,17 @@
 import math
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from truthcast._runtime.arrays import Floats
+from truthcast.errors import InputError
 from truthcast.studies.plan.crowd import Crowd, chance_of
+from truthcast.studies.simulate.crowds import checked_chances, name_of
+
+WorldFunction: TypeAlias = Callable[[np.random.Generator, int, int], tuple[Floats, Floats]]
+"""From (random, questions, forecasters) to a season's `chances` and `beliefs`."""
 
 _SIGNALS = np.linspace(-8, 8, 2049)
 
@@ -58,14 +63,22 @@ def switch(random: np.random.Generator, questions: int, forecasters: int) -> tup
     return chances, low + (high - low) * random.random((questions, forecasters))
 
 
-WORLDS: dict[str, Callable[[np.random.Generator, int, int], tuple[Floats, Floats]]] = {
-    "signals": signals,
-    "switch": switch,
-}
+WORLDS: dict[str, WorldFunction] = {"signals": signals, "switch": switch}
 
 
-def draw_season(world: str, questions: int, forecasters: int, seed: int, repeat: int) -> Season:
+def draw_season(world: str | WorldFunction, questions: int, forecasters: int, seed: int, repeat: int) -> Season:
     """The same for every learner and every strategy, so that differences between them are not luck."""
     random = np.random.default_rng([seed, repeat])
-    chances, beliefs = WORLDS[world](random, questions, forecasters)
+    if isinstance(world, str):
+        chances, beliefs = WORLDS[world](random, questions, forecasters)
+    else:
+        chances, beliefs = _checked(world(random, questions, forecasters), name_of(world), questions, forecasters)
     return Season(chances, beliefs, random.random(questions), int(random.integers(2**62)))
+
+
+def _checked(made: object, world: str, questions: int, forecasters: int) -> tuple[Floats, Floats]:
+    if not (isinstance(made, tuple) and len(made) == 2):
+        raise InputError(f"The world {world} must return a pair: each question's true chance, and the beliefs.")
+    chances = checked_chances(made[0], (questions,), f"The true chances of the world {world}")
+    beliefs = checked_chances(made[1], (questions, forecasters), f"The beliefs of the world {world}")
+    return np.ascontiguousarray(chances), np.ascontiguousarray(beliefs)

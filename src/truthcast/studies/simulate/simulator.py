@@ -10,17 +10,18 @@ from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import worth_compiling
 from truthcast._runtime.sweep import sweep
 from truthcast.engine import defaults
-from truthcast.engine.mechanism import Settings
+from truthcast.engine.settings import Settings
 from truthcast.errors import InputError, check_range, choose
 from truthcast.learners import LEARNERS
 from truthcast.performative.responses import Response, ResponseFunction
 from truthcast.scoring.intervals import mean_and_margin
 from truthcast.scoring.rules import LossFunction, Rule
 from truthcast.studies.check.mechanism import MechanismUnderTest, response_and_drift
-from truthcast.studies.choices import Entrant, Learners, chosen_learners, several, those_that_can
+from truthcast.studies.choices import Entrant, Learners, chosen_learners, those_that_can
 from truthcast.studies.plan.crowd import MOST, MOST_FORECASTS
-from truthcast.studies.simulate.experiment import CROWDS, EXAGGERATE, HONEST, MEASURES, Experiment
-from truthcast.studies.simulate.seasons import WORLDS
+from truthcast.studies.simulate.crowds import Crowds, behaviours, name_of
+from truthcast.studies.simulate.experiment import MEASURES, Experiment
+from truthcast.studies.simulate.seasons import WORLDS, WorldFunction
 
 MOST_STEPS = 10**12
 """For one learner: some hours on one core."""
@@ -44,10 +45,10 @@ def simulate(
     repeats: int = 20,
     seed: int = 0,
     learners: Learners | None = None,
-    crowds: str | Sequence[str] = (HONEST, EXAGGERATE),
+    crowds: Crowds = ("honest", "exaggerate"),
     strategic: int | None = None,
     exaggeration: float = 2.0,
-    world: str = "signals",
+    world: str | WorldFunction = "signals",
     rate: str | float | None = None,
     rule: str | Rule | LossFunction = defaults.RULE,
     pool: str = "linear",
@@ -69,10 +70,12 @@ def simulate(
         repeats: How many contests are played. Every learner and crowd meets the same ones.
         seed: Chooses the contests.
         learners: As for `compare`. By default, all that can take the other settings.
-        crowds: Any of "honest", "exaggerate" and "best-respond".
+        crowds: Any of "honest", "exaggerate" and "best-respond", or your own `function(beliefs)`, which turns
+            the strategic forecasters' beliefs (questions × forecasters) into their reports.
         strategic: How many forecasters exaggerate or best-respond, while the rest are honest. By default, all.
         exaggeration: What an exaggerator multiplies their log-odds by.
-        world: Where beliefs come from: "signals" or "switch".
+        world: Where beliefs come from: "signals", "switch", or your own `function(random, questions,
+            forecasters)`, which returns each question's true chance and the beliefs (questions × forecasters).
         rate: As for `run`, for every learner that is not given its own.
         rule: As for `run`.
         pool: As for `run`. By default the paper's, for which the regret bounds are proved.
@@ -90,14 +93,15 @@ def simulate(
     """
     strategic = forecasters if strategic is None else strategic
     _check_sizes(forecasters, questions, repeats, strategic, exaggeration)
-    choose("world", world, WORLDS)
-    played = [choose("crowd", crowd, dict(zip(CROWDS, CROWDS, strict=True))) for crowd in several("crowd", crowds)]
+    if not callable(world):
+        choose("world", world, WORLDS)
+    played = behaviours(crowds, exaggeration)
     moved, assumed = response_and_drift(response, alpha, corrected, drift)
 
     def experiment(choice: Entrant) -> Experiment:
         tested = MechanismUnderTest(Settings(choice.learner, choice.rate or rate, rule, pool, assumed, seed), moved)
         return _possible(
-            Experiment(str(choice), tested, played, world, questions, forecasters, strategic, exaggeration, seed),
+            Experiment(str(choice), tested, played, world, questions, forecasters, strategic, seed),
             repeats,
         )
 
@@ -106,7 +110,8 @@ def simulate(
     else:
         experiments, notes = list(map(experiment, chosen_learners(learners))), []
     results = _results(experiments, repeats, workers, scheduler, progress)
-    settings = {"forecasters": forecasters, "questions": questions, "repeats": repeats, "seed": seed, "world": world}
+    settings = {"forecasters": forecasters, "questions": questions, "repeats": repeats, "seed": seed}
+    settings |= {"world": name_of(world) if callable(world) else world}
     settings |= {"strategic": strategic, "exaggeration": exaggeration, "rate": rate, "pool": pool, "drift": assumed}
     settings |= {"rule": rule if isinstance(rule, str) else "own", "response": moved and moved.name}
     return Simulation(results, settings | {"alpha": getattr(moved, "alpha", None)}, notes)
@@ -168,7 +173,7 @@ def _rows(experiment: Experiment, measured: Floats) -> list[dict[str, Any]]:
     means, margins = mean_and_margin(len(measured), measured.sum(axis=0), (measured**2).sum(axis=0))
     rows = []
     for crowd, crowd_means, crowd_margins in zip(experiment.crowds, means.tolist(), margins.tolist(), strict=True):
-        row: dict[str, Any] = {"learner": experiment.label, "crowd": crowd}
+        row: dict[str, Any] = {"learner": experiment.label, "crowd": crowd.name}
         for name, mean, margin in zip(MEASURES, crowd_means, crowd_margins, strict=True):
             row |= {name: mean, f"{name}_low": mean - margin, f"{name}_high": mean + margin}
         rows.append(row)

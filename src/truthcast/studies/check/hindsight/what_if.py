@@ -1,0 +1,131 @@
+"""What one forecaster would have ended with, had they said something else on one question."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from truthcast._runtime.arrays import Bools, Floats, Ints
+from truthcast.questions.panel import Panel
+from truthcast.studies.check.beliefs import MOST_SINGLED_OUT, Belief, Line, belief_behind, directions, spread_of
+from truthcast.studies.check.payoffs import Payoff
+from truthcast.studies.check.search import GRID, NUDGE
+
+ZOOMS, PLACES_IN_A_ZOOM = 4, 10
+MOST_CELLS = 1 << 20
+"""How many losses are held at once."""
+SECONDS_FOR_A_LINE, SECONDS_FOR_A_CELL = 3e-4, 1e-8
+"""Rough costs, by which a large contest is sampled. No clock is read, so every machine checks the same forecasts."""
+
+
+class BestLie(NamedTuple):
+    report: Floats
+    gain: float
+
+
+class WhatIf(ABC):
+    """A report reaches a result only through its losses, so a subclass values losses and this class searches."""
+
+    grid: ClassVar[tuple[float, ...]] = GRID
+    method: ClassVar[str]
+    """Ends the sentence on what was searched."""
+
+    def __init__(self, payoff: Payoff, panel: Panel) -> None:
+        self.payoff, self.panel, self.codes = payoff, panel, panel.codes()
+
+    @abstractmethod
+    def earned(self) -> Floats:
+        """What each forecaster did end with."""
+
+    @abstractmethod
+    def questions(self, wanted: Bools) -> Iterator[int]:
+        """The wanted questions. Each can be valued only until the next is taken."""
+
+    @abstractmethod
+    def losses(self, number: int, forecasts: Floats, outcomes: Floats) -> Floats:
+        """Forecasts × outcomes."""
+
+    @abstractmethod
+    def values(self, number: int, seat: int, reports: Floats, outcomes: Floats, losses: Floats) -> Floats:
+        """What the seat ends with, as reports × outcomes, from losses that are reports × outcomes × seats."""
+
+    def counts(self) -> Bools:
+        """The questions on which a lie could change anything."""
+        panel = self.panel
+        return (panel.outcomes >= 0) & (panel.sizes > 0) & (True if panel.importance is None else panel.importance > 0)
+
+    def expect_work(self, seconds: float) -> None:  # noqa: B027
+        """Told in advance, so that compiling can be weighed against all of the work."""
+
+    def notes(self) -> list[str]:
+        if self.panel.decisions is None:
+            return []
+        return [
+            "Each decision is checked on the action that was taken. `truthcast check --decision` searches for lies "
+            "that change the action."
+        ]
+
+    def cells(self) -> Floats:
+        """For each question, the work of valuing one set of losses."""
+        return self.panel.sizes.astype(float)
+
+    def seconds(self) -> Floats:
+        """For each question, roughly how long one forecast takes to check."""
+        widths, numeric = self.panel.widths, self.panel.kinds.numeric
+        outcomes, lines = (
+            np.where(numeric, 2 * widths + 2, np.maximum(widths, 2)),
+            np.minimum(widths, MOST_SINGLED_OUT + 2),
+        )
+        cells = (len(self.grid) + 3) * outcomes * (self.cells() + np.where(numeric, widths, 0))
+        return lines * (SECONDS_FOR_A_LINE + SECONDS_FOR_A_CELL * cells)  # type: ignore[no-any-return]
+
+    def forecasts_on(self, number: int) -> Floats:
+        panel = self.panel
+        return panel.forecasts[panel.cells[number] : panel.cells[number + 1]].reshape(panel.sizes[number], -1)
+
+    def who_on(self, number: int) -> Ints:
+        return self.codes[self.panel.starts[number] : self.panel.starts[number + 1]].astype(np.int64)
+
+    def weight_of(self, number: int) -> float:
+        return 1.0 if self.panel.importance is None else float(self.panel.importance[number])
+
+    def best_lies(self, number: int, seats: Ints) -> list[BestLie]:
+        kind, forecasts = self.panel.kinds[number], self.forecasts_on(number)
+        spread, crowd, lies = spread_of(kind, forecasts), forecasts.mean(axis=0), []
+        outcomes, honest = np.zeros(0), np.zeros(0)
+        for seat in seats.tolist():
+            belief, lie = belief_behind(kind, forecasts[seat], spread), BestLie(forecasts[seat], 0.0)
+            if not np.array_equal(belief.outcomes, outcomes):
+                outcomes, honest = belief.outcomes, self.losses(number, forecasts, belief.outcomes).T
+            expect = self._expectation(number, seat, belief, honest)
+            for direction in directions(kind, forecasts[seat], crowd, spread):
+                better = self._along(expect, direction(lie.report))
+                lie = BestLie(better.report, lie.gain + better.gain) if better.gain else lie
+            lies.append(lie)
+        return lies
+
+    def _expectation(self, number: int, seat: int, belief: Belief, honest: Floats) -> Callable[[Floats], Floats]:
+        def expect(reports: Floats) -> Floats:
+            if len(reports) > 1 and len(reports) * honest.size > MOST_CELLS:
+                return np.concatenate([expect(half) for half in np.array_split(reports, 2)])
+            losses = np.repeat(honest[None], len(reports), axis=0)
+            losses[:, :, seat] = self.losses(number, reports, belief.outcomes)
+            return self.values(number, seat, reports, belief.outcomes, losses) @ belief.chances
+
+        return expect
+
+    def _along(self, expect: Callable[[Floats], Floats], line: Line) -> BestLie:
+        """`search.best_report`, but trying many places at once: a grid, and then finer ones round the best."""
+        places = np.clip([line.start, line.start - NUDGE, line.start + NUDGE, *self.grid], 0, 1)
+        values = expect(line.at(places))
+        if values.max() <= values[0] + self.payoff.tolerance:
+            return BestLie(np.zeros(0), 0.0)
+        for _ in range(ZOOMS):
+            best = places[values.argmax()]
+            low, high = places.max(where=places < best, initial=0), places.min(where=places > best, initial=1)
+            finer = np.linspace(low, high, PLACES_IN_A_ZOOM + 2)[1:-1]
+            places, values = np.append(places, finer), np.append(values, expect(line.at(finer)))
+        # Where many reports do equally well, the one nearest to the belief says most.
+        best = np.where(values >= values.max() - self.payoff.tolerance / 10, np.abs(places - line.start), 2).argmin()
+        return BestLie(line.at(places[[best]])[0], float(values[best] - values[0]))

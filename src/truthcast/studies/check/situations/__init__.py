@@ -1,0 +1,1 @@
+"""Small contests in which one forecaster, "the liar", chooses one report and is otherwise honest."""
