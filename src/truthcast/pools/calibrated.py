@@ -12,11 +12,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from truthcast._runtime.arrays import Floats, Ints
+from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import kernel
 from truthcast._runtime.state import Scalars
 from truthcast.pools import guard
 from truthcast.pools.base import Pool
+from truthcast.pools.features import PRIORS, SIZE, ChanceFeatures, describe
 from truthcast.pools.quantiles import CalibratedQuantiles
 from truthcast.pools.recent import AVERAGE, remember
 from truthcast.pools.regression import Prior, Regression
@@ -24,53 +25,28 @@ from truthcast.questions.losses import ORDERED_CHANCES
 from truthcast.questions.question import LABELS, Question
 from truthcast.scoring.guarantees import Guarantee
 
-
-class ChanceFeatures(NamedTuple):
-    """One option's x. On a yes/no question it is the x of YES less the x of NO."""
-
-    middle: float
-    tails: float
-    skew: float
-    lean: float
-    recent: float
-    trusted: float
-    later: float
-
-
-PRIORS = {
-    "middle": Prior(1.5, 1.0),  # averaging people who know different things is too timid near even odds
-    "tails": Prior(0.0, 0.25),  # near 0 and 1 crowds err both ways
-    "skew": Prior(0.0, 1.0),  # a few far from the rest may be noise, or may know something
-    "lean": Prior(0.0, 1.0),  # a crowd may say YES too readily, the more so the less it agrees
-    "recent": Prior(0.0, 1.0),  # errors may come in runs
-    "trusted": Prior(1.0, 1.0),  # truthful weights move slowly, so they understate who is better
-    "later": Prior(0.0, 2.0),  # later forecasts may know more
-}
-SIZE = len(PRIORS)
-SMALL_CHANCE = 0.001
-SMALL_VARIANCE = 0.01
-SMALL_INEQUALITY = 0.001
-"""These keep the features finite and steady when forecasts are 0 or 1, or forecasts or weights are nearly equal."""
 MEMORY = 20.0
 """About how many questions count as recent."""
 LARGEST_TILT = 30.0
+YES = 0
+"""The label of a yes/no question."""
 
 
 class RememberedChances(NamedTuple):
-    """The parts of a question's `features`."""
+    """Where each part of a question's `features` starts. They begin with each option's `ChanceFeatures` in turn."""
 
-    risk: Floats
-    """One number: the most that the consensus can lose against the mean."""
-    mean: Floats
-    chances: Floats
-    """Room for the model's chances when the question resolves."""
-    rows: Floats
-    """Each option's `ChanceFeatures` in turn."""
+    mean: int
+    chances: int
+    """The model's, before they were kept within bounds. Like `mean`, one for each option."""
+    risk: int
+    """The most that the consensus can lose against the mean."""
+    instant: int
+    """How many instants had taught the model when it gave those chances."""
 
 
 @kernel
-def remembered_chances(features: Floats, width: int) -> RememberedChances:
-    return RememberedChances(features[:1], features[1 : 1 + width], features[1 + width :], features[1 + 2 * width :])
+def places_for(width: int) -> RememberedChances:
+    return RememberedChances(SIZE * width, (SIZE + 1) * width, (SIZE + 2) * width, (SIZE + 2) * width + 1)
 
 
 class _CalibratedFields(NamedTuple):
@@ -82,7 +58,7 @@ class _CalibratedFields(NamedTuple):
 
 class Calibrated(_CalibratedFields, Pool):
     name = "calibrated"
-    features = 3 + SIZE
+    features = 4 + SIZE
     guarantee = Guarantee(
         "The consensus never leaves the range of the forecasts, for any option or level, so a unanimous crowd gets "
         "its own numbers back. On chances, whatever the outcomes, its total loss after T questions exceeds the "
@@ -105,47 +81,45 @@ class Calibrated(_CalibratedFields, Pool):
 
     @kernel
     def predict(self, question: Question, weights: Floats, together: int, scratch: Floats) -> None:
-        width, consensus = question.width, question.consensus
-        kept, lowest, highest = remembered_chances(question.features, width), scratch, scratch[width:]
-        for option in range(width):
-            recent_error = self.errors[question.labels[option] if width > 1 else 0]["mean"]
-            kept.mean[option], lowest[option], highest[option], features = _describe(
-                question.forecasts[option:], width, weights, question.times, recent_error
-            )
-            for place in range(SIZE):
-                kept.rows[option * SIZE + place] = features[place]
-        _tilt(self.model, kept.mean, kept.rows, consensus)
-        _keep_within(consensus, kept.mean, lowest, highest)
-        kept.risk[0] = guard.rein_in(self.guard, consensus, kept.mean, question.shape.form == ORDERED_CHANCES, together)
+        # Yes/no has its own path, in single numbers, because slicing arrays would double its time.
+        if question.width > 1:
+            _predict_options(self, question, weights, together, scratch)
+            return
+        kept, at = question.features, places_for(1)
+        mean, lowest, highest, features = describe(
+            question.forecasts, weights, question.times, float(self.errors[YES]["mean"]), True
+        )
+        for place in range(SIZE):
+            kept[place] = features[place]
+        chance = _chance_of_yes(mean, self.model.weighted_sum(features, 0, SIZE))
+        consensus = min(max(chance, lowest), highest)
+        risk = guard.yes_no_excess(consensus, mean, int(consensus < mean))
+        share = guard.affordable_share(self.guard, risk, together)
+        question.consensus[0] = consensus if share == 1 else mean + share * (consensus - mean)
+        kept[at.mean], kept[at.chances], kept[at.risk] = mean, chance, share * risk
+        kept[at.instant] = self.model.instants["total"]
 
     @kernel
     def hold(self, question: Question, sign: float) -> None:
-        guard.reserve(self.guard, remembered_chances(question.features, question.width).risk[0], sign)
+        guard.reserve(self.guard, question.features[places_for(question.width).risk], sign)
 
     @kernel
     def learn(self, question: Question, outcome: int) -> None:
-        width, weight = question.width, question.importance
-        _, mean, chances, rows = remembered_chances(question.features, width)
-        guard.record_outcome(self.guard, question.consensus, mean, question.shape.form == ORDERED_CHANCES, outcome)
-        # Learn from what the model would say now: it may have mended its error while this question waited.
-        _tilt(self.model, mean, rows, chances)
-        if width > 1:
-            # Only differences between options carry information, so measure each feature from its expectation.
-            for place in range(SIZE):
-                expected = 0.0
-                for option in range(width):
-                    expected += chances[option] * rows[option * SIZE + place]
-                for option in range(width):
-                    rows[option * SIZE + place] -= expected
-        for option in range(width):
-            chance, happened = chances[option], float(outcome if width == 1 else option == outcome)
-            error = happened - chance
-            # The mean of the expected and the observed information. The second keeps a surprise from
-            # throwing the coefficients far.
-            curvature = 0.5 * (chance * (1 - chance) + error * error if width == 1 else chance + happened)
-            self.model.observe_features(rows[option * SIZE :], SIZE, weight * error, weight * curvature)
-            label = question.labels[option] if width > 1 else 0
-            remember(self.errors[label], error, weight, MEMORY, self.model.instants["total"])
+        """Learn from what the model would say now: it may have mended its error while this question waited."""
+        if question.width > 1:
+            _learn_from_options(self, question, outcome)
+            return
+        kept, at, weight, now = question.features, places_for(1), question.importance, self.model.instants["total"]
+        mean, chance = kept[at.mean], kept[at.chances]
+        guard.record_outcome(self.guard, guard.yes_no_excess(question.consensus[0], mean, outcome))
+        if kept[at.instant] != now:
+            chance = _chance_of_yes(mean, self.model.weighted_sum(kept, 0, SIZE))
+        error = outcome - chance
+        # The curvature is the mean of the expected and the observed information. The second keeps a surprise from
+        # throwing the coefficients far.
+        curvature = 0.5 * (chance * (1 - chance) + error * error)
+        self.model.observe_features(kept, 0, SIZE, weight * error, weight * curvature)
+        remember(self.errors[YES], error, weight, MEMORY, now)
 
     @kernel
     def end_instant(self) -> None:
@@ -155,77 +129,75 @@ class Calibrated(_CalibratedFields, Pool):
 
 
 @kernel
-def _describe(
-    chances: Floats, width: int, weights: Floats, times: Ints, recent_error: float
-) -> tuple[float, float, float, ChanceFeatures]:
-    """The weighted mean, lowest and highest of one option's chances, which are `width` apart, and its features."""
-    total = 0.0
-    for seat in range(len(weights)):
-        total += weights[seat]
-    per_unit, lowest, highest = 1 / total, 1.0, 0.0
-    mean = squares = cubes = same = same_thrice = favoured = 0.0
-    for seat in range(len(weights)):
-        share, chance = weights[seat] * per_unit, chances[seat * width]
-        part = share * chance
-        mean += part
-        squares += part * chance
-        cubes += part * chance * chance
-        same += share * share  # the chance that two draws by weight pick the same forecaster
-        same_thrice += share * share * share
-        favoured += share * part
-        if share > 0:
-            lowest, highest = min(lowest, chance), max(highest, chance)
-    mean = min(max(mean, lowest), highest)  # against rounding
-    variance = squares - mean * mean + SMALL_VARIANCE
-    inequality = same_thrice - same * same + SMALL_INEQUALITY / len(weights) ** 2
-    later = 0.0
-    if len(times):
-        age = squared_age = aged_gap = 0.0
+def _tilted(mean: float, tilt: float) -> float:
+    return mean * math.exp(min(max(tilt, -LARGEST_TILT), LARGEST_TILT))
+
+
+@kernel
+def _chance_of_yes(mean: float, tilt: float) -> float:
+    yes = _tilted(mean, tilt)
+    return yes / (yes + (1 - mean))
+
+
+@kernel
+def _predict_options(pool: Calibrated, question: Question, weights: Floats, together: int, scratch: Floats) -> None:
+    width, kept, consensus, at = question.width, question.features, question.consensus, places_for(question.width)
+    mean, lowest, highest, column = kept[at.mean : at.chances], scratch, scratch[width:], scratch[2 * width :]
+    for option in range(width):
         for seat in range(len(weights)):
-            share, since = weights[seat] * per_unit, float(times[seat] - times[0])
-            age += share * since
-            squared_age += share * since * since
-            aged_gap += share * since * (chances[seat * width] - mean)
-        later = aged_gap / math.sqrt(max(squared_age - age * age, 1e-6 * squared_age) + 1)
-    sides = 2.0 if width == 1 else 1.0
-    features = ChanceFeatures(
-        middle=sides * (mean - 0.5) * (1 - same),
-        tails=math.log((mean + SMALL_CHANCE) / (1 - mean + SMALL_CHANCE if width == 1 else 1.0)),
-        skew=sides * (cubes - 3 * mean * squares + 2 * mean**3) / variance,
-        lean=math.sqrt(variance) if width == 1 else 0.0,
-        recent=sides * recent_error,
-        trusted=sides * (favoured - same * mean) / math.sqrt(inequality),
-        later=sides * later,
-    )
-    return mean, lowest, highest, features
-
-
-@kernel
-def _tilt(model: Regression, mean: Floats, rows: Floats, chances: Floats) -> None:
-    """Fill in the model's chances, in proportion to mean·exp(θ·x)."""
-    total = 1 - mean[0] if len(mean) == 1 else 0.0
-    for option in range(len(mean)):
-        tilt = model.weighted_sum(rows[option * SIZE :], SIZE)
-        chances[option] = mean[option] * math.exp(min(max(tilt, -LARGEST_TILT), LARGEST_TILT))
-        total += chances[option]
-    for option in range(len(mean)):
-        chances[option] /= total
-
-
-@kernel
-def _keep_within(chances: Floats, mean: Floats, lowest: Floats, highest: Floats) -> None:
-    """Clip each chance to its forecasts' range, and then make several options sum to 1 again.
-
-    They do when their rises from the mean match their falls, so the larger side is scaled down. That moves chances
-    only towards the mean, which is within the range.
-    """
+            column[seat] = question.forecasts[seat * width + option]
+        recent_error = float(pool.errors[question.labels[option]]["mean"])
+        mean[option], lowest[option], highest[option], features = describe(
+            column, weights, question.times, recent_error, False
+        )
+        for place in range(SIZE):
+            kept[option * SIZE + place] = features[place]
+    _fill_chances(pool.model, kept, width)
+    # Clip each chance to its forecasts' range. To sum to 1 again, the rises from the mean must match the falls, so
+    # the larger side is scaled down. That moves chances only towards the mean, which is within the range.
     rises = falls = 0.0
-    for option in range(len(mean)):
-        chances[option] = min(max(chances[option], lowest[option]), highest[option])
-        rises += max(chances[option] - mean[option], 0.0)
-        falls += max(mean[option] - chances[option], 0.0)
-    if len(mean) > 1:
-        for option in range(len(mean)):
-            moved = chances[option] - mean[option]
-            if moved * (rises - falls) > 0:
-                chances[option] = mean[option] + moved * (min(rises, falls) / max(rises, falls))
+    for option in range(width):
+        consensus[option] = min(max(kept[at.chances + option], lowest[option]), highest[option])
+        rises += max(consensus[option] - mean[option], 0.0)
+        falls += max(mean[option] - consensus[option], 0.0)
+    for option in range(width):
+        moved = consensus[option] - mean[option]
+        if moved * (rises - falls) > 0:
+            consensus[option] = mean[option] + moved * (min(rises, falls) / max(rises, falls))
+    risk = guard.worst_excess(consensus, mean, question.shape.form == ORDERED_CHANCES)
+    share = guard.affordable_share(pool.guard, risk, together)
+    kept[at.risk] = share * risk
+    if share < 1:
+        for option in range(width):
+            consensus[option] = mean[option] + share * (consensus[option] - mean[option])
+
+
+@kernel
+def _learn_from_options(pool: Calibrated, question: Question, outcome: int) -> None:
+    width, kept, weight, at = question.width, question.features, question.importance, places_for(question.width)
+    mean, ordered = kept[at.mean : at.chances], question.shape.form == ORDERED_CHANCES
+    guard.record_outcome(pool.guard, guard.excess(question.consensus, mean, ordered, outcome))
+    _fill_chances(pool.model, kept, width)
+    # Only differences between options carry information, so measure each feature from its expectation.
+    for place in range(SIZE):
+        expected = 0.0
+        for option in range(width):
+            expected += kept[at.chances + option] * kept[option * SIZE + place]
+        for option in range(width):
+            kept[option * SIZE + place] -= expected
+    for option in range(width):
+        chance, happened = kept[at.chances + option], 1.0 if option == outcome else 0.0
+        error, curvature = happened - chance, 0.5 * (chance + happened)
+        pool.model.observe_features(kept, option * SIZE, SIZE, weight * error, weight * curvature)
+        remember(pool.errors[question.labels[option]], error, weight, MEMORY, pool.model.instants["total"])
+
+
+@kernel
+def _fill_chances(model: Regression, kept: Floats, width: int) -> None:
+    """The model's chances for several options, in proportion to mean·exp(θ·x)."""
+    at, total = places_for(width), 0.0
+    for option in range(width):
+        kept[at.chances + option] = _tilted(kept[at.mean + option], model.weighted_sum(kept, option * SIZE, SIZE))
+        total += kept[at.chances + option]
+    for option in range(width):
+        kept[at.chances + option] /= total

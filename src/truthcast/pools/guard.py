@@ -34,22 +34,17 @@ def allowance(resolved: float, overlap: float) -> float:
 
 
 @kernel
-def rein_in(guard: Scalars, consensus: Floats, mean: Floats, ordered: bool, together: int) -> float:
-    """Move the consensus towards the mean until it risks no more than its share of what can be afforded.
+def affordable_share(guard: Scalars, risk: float, together: int) -> float:
+    """How much of its move from the mean a consensus may keep, if at worst it would lose `risk` by it.
 
-    Returns the most that it can now lose against the mean.
+    The loss is convex, so the risk falls at least in proportion. Questions that close `together` share the allowance.
     """
-    risk = worst_excess(consensus, mean, ordered)
     in_hand = guard["gained"] - guard["at_risk"]
-    if risk * together <= in_hand + OPENING_ALLOWANCE:  # the usual case, which needs no logarithm
-        return risk
+    if risk * together <= max(in_hand + OPENING_ALLOWANCE, 0.0):  # the usual case, which needs no logarithm
+        return 1.0
     overlap = max(guard["most_waiting"], guard["waiting"] + together)
-    limit: float = max(in_hand + allowance(guard["resolved"], overlap), 0.0) / together
-    if risk <= limit:
-        return risk
-    for option in range(len(mean)):  # the loss is convex, so the risk falls at least in proportion
-        consensus[option] = mean[option] + limit / risk * (consensus[option] - mean[option])
-    return limit
+    affordable: float = max(in_hand + allowance(guard["resolved"], overlap), 0.0)
+    return min(affordable / (risk * together), 1.0)
 
 
 @kernel
@@ -60,8 +55,8 @@ def reserve(guard: Scalars, risk: float, sign: float) -> None:
 
 
 @kernel
-def record_outcome(guard: Scalars, consensus: Floats, mean: Floats, ordered: bool, outcome: int) -> None:
-    guard["gained"] -= _excess(consensus, mean, ordered, outcome)
+def record_outcome(guard: Scalars, excess_loss: float) -> None:
+    guard["gained"] -= excess_loss
     guard["just_resolved"] += 1
 
 
@@ -74,32 +69,33 @@ def count_resolved(guard: Scalars) -> None:
 
 
 @kernel
-def worst_excess(consensus: Floats, mean: Floats, ordered: bool) -> float:
-    """The most by which the consensus's loss can exceed the mean's."""
-    worst = int(consensus[0] < mean[0]) if len(mean) == 1 else 0
-    # From one outcome to the next the excess changes by `step`, but for a constant factor.
-    moved_below = level = highest = 0.0
-    for option in range(1, len(mean)):
-        moved = consensus[option - 1] - mean[option - 1]
-        moved_below += moved
-        step = moved_below if ordered else moved - (consensus[option] - mean[option])
-        level += step
-        if level > highest:
-            worst, highest = option, level
-    return max(_excess(consensus, mean, ordered, worst), 0.0)
+def yes_no_excess(consensus: float, mean: float, outcome: int) -> float:
+    """The consensus's loss less the mean's, as a difference of squares so that nothing cancels."""
+    return (consensus - mean) * (consensus + mean - 2 * outcome)
 
 
 @kernel
-def _excess(consensus: Floats, mean: Floats, ordered: bool, outcome: int) -> float:
-    """The consensus's loss less the mean's, as a difference of squares so that nothing cancels."""
-    if len(mean) == 1:
-        return (consensus[0] - mean[0]) * (consensus[0] + mean[0] - 2 * outcome)  # type: ignore[no-any-return]
+def excess(consensus: Floats, mean: Floats, ordered: bool, outcome: int) -> float:
+    """The same for several options."""
     # Both losses add up squared errors: of each option's chance, or of the chances so far if they are ordered.
-    excess = moved = errors = 0.0
+    total = moved = errors = 0.0
     for option in range(len(mean)):
         if not ordered:
             moved = errors = 0.0
         moved += consensus[option] - mean[option]
         errors += consensus[option] + mean[option] - 2 * (option == outcome)
-        excess += moved * errors
-    return excess / (len(mean) - 1 if ordered else 2)
+        total += moved * errors
+    return total / (len(mean) - 1 if ordered else 2)
+
+
+@kernel
+def worst_excess(consensus: Floats, mean: Floats, ordered: bool) -> float:
+    """The largest `excess` that any outcome can bring."""
+    worst, moved_below, harm, most_harm = 0, 0.0, 0.0, 0.0
+    for option in range(1, len(mean)):
+        # `harm` is in proportion to this outcome's excess less that of the first.
+        moved_below += consensus[option - 1] - mean[option - 1]
+        harm = harm + moved_below if ordered else (consensus[0] - mean[0]) - (consensus[option] - mean[option])
+        if harm > most_harm:
+            worst, most_harm = option, harm
+    return max(excess(consensus, mean, ordered, worst), 0.0)

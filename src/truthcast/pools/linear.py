@@ -14,9 +14,7 @@ class Linear(Stateless, Pool):
     guarantee = Guarantee(
         "The consensus is the weighted mean of the forecasts, so its loss is at most the forecasters' mean loss under "
         "their weights.",
-        (
-            "The loss is convex, as Brier's is. A number's is so only within its range: one wild answer can ruin it.",
-        ),
+        ("The loss is convex, as Brier's is. A number's is so only within its range: one wild answer can ruin it.",),
         truthful=True,
     )
 

@@ -150,7 +150,7 @@ class CalibratedQuantiles(_QuantileFields, Pool):
             for place in range(SIZE):
                 slopes[place] += (levels[level] - below) * kept.rows[level * SIZE + place]
         # Measured against the usual loss, the square of a slope is about the loss's curvature.
-        self.model.observe_features(slopes, SIZE, weight / usual_loss, weight / usual_loss**2)
+        self.model.observe_features(slopes, 0, SIZE, weight / usual_loss, weight / usual_loss**2)
         self.lessons["this_instant"] += 1
         if width == 1:
             error = min(max(outcome - kept.values[0], -LARGEST_ERROR), LARGEST_ERROR)
@@ -169,8 +169,8 @@ class CalibratedQuantiles(_QuantileFields, Pool):
 
 @kernel
 def _corrected(model: Regression, series: Scalars, kept: RememberedQuantiles, level: int) -> float:
-    row = kept.rows[level * SIZE :]
-    return kept.values[level] + model.weighted_sum(row, SIZE) + series["widening"] * row[WIDTH]  # type: ignore[no-any-return]
+    own: float = series["widening"] * kept.rows[level * SIZE + WIDTH]
+    return own + model.weighted_sum(kept.rows, level * SIZE, SIZE) + float(kept.values[level])
 
 
 @kernel
@@ -206,8 +206,7 @@ def _describe(
             given = values[seat * width]
             value += shares[seat] * (given - centre)
             flatter_value += flatter_shares[seat] * (given - centre)
-            if weights[seat] > 0:
-                low, high = min(low, given), max(high, given)
+            low, high = min(low, given), max(high, given)
         lowest[level], highest[level] = low, high
         # Variances add: the forecasters' own uncertainty, and their disagreement.
         deviate, own = _deviate(levels[level]) - middle_deviate, value - mean

@@ -29,7 +29,7 @@ class Prior(NamedTuple):
 
 
 class Regression(NamedTuple):
-    """Where a method takes `size`, the number of coefficients, a constant lets the compiler unroll its loops."""
+    """Features are the `size` numbers from `start`. Given as a constant, `size` lets the compiler unroll the loops."""
 
     coefficients: Floats
     gradient: Floats
@@ -47,21 +47,21 @@ class Regression(NamedTuple):
         return cls(means.copy(), 0 * precision, np.diag(precision).ravel(), precision, scalars(total=0, waiting=0))
 
     @kernel
-    def weighted_sum(self, features: Floats, size: int) -> float:
+    def weighted_sum(self, features: Floats | tuple[float, ...], start: int, size: int) -> float:
         coefficients, total = self.coefficients, 0.0
         for row in range(size):
-            total += coefficients[row] * features[row]
+            total += coefficients[row] * features[start + row]
         return total
 
     @kernel
-    def observe_features(self, features: Floats, size: int, error: float, curvature: float) -> None:
+    def observe_features(self, features: Floats, start: int, size: int, error: float, curvature: float) -> None:
         """Add `error`·x to the gradient and `curvature`·xxᵀ to the precision, for the features x."""
         gradient, precision = self.gradient, self.precision
         for row in range(size):
-            gradient[row] += error * features[row]
-            scaled = curvature * features[row]
+            gradient[row] += error * features[start + row]
+            scaled = curvature * features[start + row]
             for column in range(row + 1):
-                precision[row * size + column] += scaled * features[column]
+                precision[row * size + column] += scaled * features[start + column]
 
     @kernel
     def take_step(self) -> None:

@@ -4,8 +4,9 @@ import numpy as np
 
 from truthcast._runtime.arrays import Floats
 from truthcast.pools.base import Pool
-from truthcast.pools.calibrated import SIZE, Calibrated, remembered_chances
-from truthcast.pools.guard import worst_excess
+from truthcast.pools.calibrated import Calibrated, places_for
+from truthcast.pools.features import SIZE
+from truthcast.pools.guard import worst_excess, yes_no_excess
 
 _FEATURES = 5
 """They are the first of today's. The others start from their priors."""
@@ -36,9 +37,12 @@ def features_from_version_1(pool: Pool, saved: list[float], consensus: list[floa
     if not isinstance(pool, Calibrated):
         return saved
     width = len(consensus)
-    features = np.zeros(Calibrated.features * width)
-    kept = remembered_chances(features, width)
-    kept.mean[:] = saved[:width]
-    kept.rows[: width * SIZE].reshape(width, SIZE)[:, :_FEATURES] = np.reshape(saved[2 * width :], (width, _FEATURES))
-    kept.risk[0] = worst_excess(np.array(consensus), kept.mean, ordered=False)
+    features, at, mean = np.zeros(Calibrated.features * width), places_for(width), np.array(saved[:width])
+    features[: at.mean].reshape(width, SIZE)[:, :_FEATURES] = np.reshape(saved[2 * width :], (width, _FEATURES))
+    features[at.mean : at.chances] = mean
+    features[at.instant] = -1  # so that the model's chances are worked out afresh
+    if width == 1:
+        features[at.risk] = yes_no_excess(consensus[0], mean[0], int(consensus[0] < mean[0]))
+    else:
+        features[at.risk] = worst_excess(np.array(consensus), mean, ordered=False)
     return features.tolist()  # type: ignore[no-any-return]
