@@ -119,19 +119,20 @@ def test_closes_stale_pages_and_a_second_tab_lose_nothing_and_hide_nothing(brows
 
 def test_typing_goes_on_while_a_save_travels_and_a_lost_answer_is_not_called_saved(browser, site):
     cup = site.tournament("ann")
-    question, held = cup.ask(), []
+    question = cup.ask()
     with forecaster(browser, site, cup.tokens["ann"]) as page:
-        page.route(page.url, lambda route: held.append(route), times=2)
+
+        def type_on(route):
+            box(page, question).fill("70")
+            route.continue_()
+
+        page.route(page.url, type_on, times=1)
         box(page, question).fill("62")
-        save(page, "Saving")
-        box(page, question).fill("70")
-        held.pop().continue_()
-        expect(page.locator("#summary")).to_have_text("1 forecast not saved yet")
-        assert (standing(cup), box(page, question).input_value()) == ([0.62], "70")
-        save(page, "Saving")
-        page.wait_for_function("true")
-        held[0].fetch(), held[0].abort()
-        expect(page.locator("#summary")).to_contain_text("did not answer")
+        page.keyboard.press("Enter")
+        expect(page.locator(".standing")).to_contain_text("62%")
+        assert (box(page, question).input_value(), "Not saved yet" in state(page, question)) == ("70", True)
+        page.route(page.url, lambda route: (route.fetch(), route.abort()), times=1)
+        save(page, "did not answer")
         page.reload()
         assert (standing(cup), "Not saved" in state(page, question)) == ([0.7], False)
 
