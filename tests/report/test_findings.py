@@ -119,3 +119,9 @@ def test_nearly_equal_weights_get_ticks_that_differ(gap):
 def test_a_chart_in_a_page_takes_every_colour_from_the_page(example):
     for chart in (example.weights_chart(), example.skill_chart(), example.calibration_chart()):
         assert not re.search('(fill|stroke)="#', inline_svg(chart, "A chart"))
+
+
+def test_charts_show_long_names_whole():
+    name = "1. Catarina Albuquerque de Mendonça e Vasconcelos"
+    for chart in (drawing.skill_intervals([name], [0.1], [0], [0.2]), drawing.score_lines([0, 1], [[0], [1]], [name])):
+        assert f">{name}<" in inline_svg(chart, "A chart")

@@ -112,6 +112,9 @@ def test_closes_stale_pages_and_a_second_tab_lose_nothing_and_hide_nothing(brows
         assert standing(cup) == [None, None, 0.62, 0.77]
         assert all("closed at" in state(page, one) and "GMT+5:30" in state(page, one) for one in (late, later))
         look(page, "late")
+        cup.forecast("ann", other, 0.1)
+        page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        expect(box(page, other)).to_have_value("10")
         page.reload()
         follow(page, "Show")
         assert (box(page, late).input_value(), "has closed" in state(page, late)) == ("10", True)
@@ -194,3 +197,23 @@ def test_a_tournament_can_be_played_by_keyboard_and_read_on_a_phone_in_the_dark(
         ]:
             follow(page, tab)
             assert words in look(page, tab.split()[0].lower())
+
+
+def test_without_javascript_a_pasted_link_signs_in_and_turning_the_page_saves(browser, site, monkeypatch):
+    monkeypatch.setattr(limits, "PAGE_ROWS", 1)
+    cup = site.tournament("ann")
+    first, second = cup.ask(details="By the gauge on the green."), cup.ask(low=0, high=9, levels=[0.5])
+    with browser.new_context(viewport={"width": 360, "height": 740}, java_script_enabled=False) as context:
+        page = context.new_page()
+        page.goto(f"{site.url}/sign-in")
+        page.get_by_label("Your invitation link").fill(f"{site.url}/sign-in#{cup.tokens['ann']}")
+        page.get_by_role("button", name="Sign in").click()
+        box(page, first).fill("62")
+        assert "By the gauge on the green." in look(page, "no-script")
+        assert page.get_by_role("link", name="Next").count() == 0
+        page.get_by_role("button", name="Save, then next page").click()
+        box(page, second).fill("4")
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+        assert "an even chance that it is below 4" in look(page, "no-script-saved")
+    assert standing(cup) == [0.62, 4]

@@ -15,7 +15,8 @@ from truthcast.report.style import BLUE, FAINT, MUTED, PALETTE, chart_style, ren
 from truthcast.report.wording import shortened
 
 WIDTH, HEIGHT = 4.5, 3.7
-LABEL_WIDTH = 22
+LABEL_WIDTH = 56
+"""Letters across a whole chart."""
 MOST_POINTS = 400
 DIGITS = 12
 """Without rounding, a flat line's floating-point noise would be magnified to fill the chart."""
@@ -73,16 +74,16 @@ def skill_intervals(names: Sequence[object], skill: ArrayLike, low: ArrayLike, h
     """Each forecaster's skill as a dot and its interval as a line, from the top down. NaN is not drawn."""
     rows = np.arange(len(names))
     with chart_style():
-        figure = Chart(figsize=(WIDTH, max(min(HEIGHT, 1 + 0.36 * len(rows)), 0.25 * len(rows))))
+        figure = Chart(figsize=(WIDTH, 0.7 + 0.36 * max(len(rows), 2)))
         axes = figure.subplots()
         axes.axvline(0, **_REFERENCE)  # type: ignore[arg-type]
         axes.hlines(rows, low, high, color=BLUE, alpha=0.35, linewidth=4, capstyle="round")
         axes.plot(skill, rows, "o", color=BLUE, markersize=5.5)
-        axes.set_yticks(rows, [_label(name, LABEL_WIDTH - 2) for name in names], parse_math=False)
-        axes.set(ylim=(max(len(rows), 1) - 0.4, -0.6), xlabel="Skill (higher is better)")
+        for row, name in enumerate(names):  # above its bar, where there is room for all of it
+            axes.text(0, row - 0.18, _label(name), transform=axes.get_yaxis_transform(), size=9, parse_math=False)
+        axes.tick_params(axis="y", length=0, labelleft=False)
+        axes.set(yticks=rows, ylim=(max(len(rows), 1) - 0.6, -0.7), xlabel="Skill (higher is better)")
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-        axes.tick_params(axis="y", length=0)
-        axes.grid(False, axis="y")
         axes.spines["left"].set_visible(False)
     return figure
 
@@ -100,7 +101,7 @@ def reliability(probabilities: ArrayLike, happened: ArrayLike, label: object = "
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.tick_params(axis="x", length=0)
         _count_bars(counts, bands)
-        counts.set_xlabel(f"{_label(label)}: probability given", parse_math=False)
+        counts.set_xlabel(f"{_label(label, LABEL_WIDTH // 2)}: probability given", parse_math=False)
     return figure
 
 
@@ -149,7 +150,10 @@ def _lines(axes: Axes, across: ArrayLike, rows: Sequence[ArrayLike] | np.ndarray
 
 
 def _legend(figure: Figure, lines: Sequence[Line2D], names: Sequence[object]) -> None:
-    legend = figure.legend(lines, ["-"] * len(lines), loc="outside lower center", ncols=2, handlelength=1.4)
+    """In two columns if every name fits one whole."""
+    columns = 2 if all(_label(name, LABEL_WIDTH // 2 - 4) == _label(name) for name in names) else 1
+    legend = figure.legend(lines, ["-"] * len(lines), loc="outside lower center", ncols=columns, handlelength=1.4)
+    figure.set_figheight(HEIGHT + 0.1 * len(lines) * (columns == 1))
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=_label(name), parse_math=False)
 

@@ -21,6 +21,7 @@ from truthcast.report.confidence import FEWEST_CASES, Answer, Confidence, claims
 
 MOMENTS = 60
 """The most points on a chart of ranks or scores."""
+FEWEST_IN_A_BAND = 3
 
 
 class QuestionEffect(NamedTuple):
@@ -41,6 +42,11 @@ class QuestionEffect(NamedTuple):
     weight_change: float | None
     pay: float | None
     """In the unit of the record's `pay`. None if the prize leaves the question out, or cannot be split by question."""
+
+    @property
+    def disagrees(self) -> bool:
+        """Whether it plainly moved score one way and pay the other, which rounding alone cannot explain."""
+        return self.pay is not None and abs(self.pay) > 0.01 and self.pay * self.advantage < 0
 
 
 class Pay(NamedTuple):
@@ -248,7 +254,7 @@ def _calibration(answers: Sequence[Answer]) -> list[CalibrationBand]:
         return []
     bands = Calibration.of(*np.array([claim for answer in answers for claim in claims_in(answer)], float).T)
     columns = (getattr(bands, name).tolist() for name in CalibrationBand._fields)
-    return list(map(CalibrationBand, *columns))
+    return [band for band in map(CalibrationBand, *columns) if band.cases >= FEWEST_IN_A_BAND]
 
 
 def _rounded_to_add_up(values: Iterable[float], decimals: int) -> list[float]:

@@ -1,11 +1,13 @@
 """How everyone is doing: the results, the leaderboard, each forecaster's record, and the prize."""
 
+import asyncio
 from collections.abc import Sequence
 
 from fastapi import APIRouter, Response
 
 from truthcast.ledger.admission.rules import prize_terms
 from truthcast.ledger.entries import Fields
+from truthcast.report.feedback import Feedback
 from truthcast.server import actions, api, views
 from truthcast.server.charts import leaderboard_charts
 from truthcast.server.pages.shared import Page, Reader, in_tournament, paged
@@ -77,8 +79,10 @@ async def results_file(visit: Reader, name: str) -> Response:
 
 async def own_advantages(call: Call) -> dict[str, float]:
     """What each question added to the viewer's score."""
-    effects = (await views.forecaster_record(call, call.forecaster)).questions if call.forecaster else []
-    return {str(effect.question): effect.shown_advantage for effect in effects}
+    if not call.forecaster or not call.state.settled:
+        return {}
+    own = await asyncio.to_thread((await views.computed(call, Feedback)).of, call.forecaster)
+    return {str(effect.question): effect.shown_advantage for effect in own.questions}
 
 
 def _with_own_row(call: Call, shown: Sequence[Fields], rows: Sequence[Fields]) -> list[Fields]:

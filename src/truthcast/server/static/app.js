@@ -9,12 +9,17 @@ function showLocalTimes(root) {
 }
 showLocalTimes(document);
 
-// Send a form without leaving the page, and return the page that answers it.
-async function post(address, fields) {
-  const response = await fetch(address, { method: "POST", body: new URLSearchParams(fields), signal: AbortSignal.timeout(20_000) });
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  showLocalTimes(page);
-  return page;
+// Another page, or the answer to a form, without leaving this one. Null if the server does not answer.
+async function fetchPage(address, fields) {
+  const sending = fields ? { method: "POST", body: new URLSearchParams(fields) } : {};
+  try {
+    const response = await fetch(address, { ...sending, signal: AbortSignal.timeout(20_000) });
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    showLocalTimes(page);
+    return page;
+  } catch {
+    return null;
+  }
 }
 
 // An invitation's token follows the #, which a browser never sends, so no log can hold it.
@@ -23,7 +28,7 @@ async function takeInvitation() {
   if (!box || !location.hash || location.hash === "#content") return;
   box.value = location.hash.slice(1);
   history.replaceState(null, "", location.pathname);
-  const page = await post("/invitation", new FormData(box.form)).catch(() => null);
+  const page = await fetchPage("/invitation", new FormData(box.form));
   const welcome = page?.getElementById("welcome");
   if (!welcome) return;
   document.title = page.title;

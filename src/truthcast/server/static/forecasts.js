@@ -4,7 +4,7 @@
 const form = document.getElementById("forecasts"), summary = document.getElementById("summary");
 const cards = [...form.querySelectorAll(".answer")];
 const edited = new Set();
-let draftsAreKept = true, saving = false;
+let draftsAreKept = true, saving = false, saves = 0;
 
 const fieldsOf = (card) => [...card.querySelectorAll("[data-field]")];
 const textsOf = (card) => fieldsOf(card).map((field) => field.value.trim());
@@ -89,7 +89,7 @@ function takeAnswer(card, answer, sent) {
   for (const field of fieldsOf(card)) field.readOnly = fieldsOf(answer)[0].readOnly;
   stateOf(card).replaceWith(stateOf(answer));
   // Any other draft under this question's name was typed in another tab, and is not ours to drop.
-  if (isUnsaved(card) || same(drafts.get(card.id), sent)) remember(card);
+  if (isUnsaved(card) || [sent, textsOf(card)].some((texts) => same(drafts.get(card.id), texts))) remember(card);
   show(card);
   if (hadFocus) fieldsOf(card)[0].focus();
 }
@@ -98,9 +98,11 @@ async function save(button) {
   const sent = cards.map(textsOf), fields = new FormData(form);
   if (button?.name) fields.append(button.name, button.value);
   for (const card of edited) fields.append(`edited ${card.id}`, "yes");
+  // A half-typed date has no value, and must not be taken for a withdrawal.
+  for (const box of form.querySelectorAll("[type=date]")) if (box.validity.badInput) fields.set(box.name, "unfinished");
   fields.append("in place", "yes");
   say("Saving…");
-  const page = await post(form.action, fields).catch(() => null);
+  const page = await fetchPage(form.action, fields);
   const kept = draftsAreKept ? "What you typed is kept on this device." : "Keep this page open.";
   if (page?.body.dataset.seat !== document.body.dataset.seat) {
     // A refusal of the whole form brings a fresh proof, with which the next try can succeed.
@@ -119,6 +121,20 @@ async function save(button) {
   if (refused) (form.querySelector("[aria-invalid=true]") ?? fieldsOf(refused.closest(".answer"))[0]).focus();
   else if (told.id !== "error" && cards.some(isUnsaved)) countUnsaved();
 }
+
+// A tab that was left for a while catches up with closes, and with what was saved on another device.
+async function catchUp() {
+  if (document.hidden || saving || !form.isConnected) return;
+  const savesBefore = saves, wanted = new URLSearchParams(cards.map((card) => ["show", card.id]));
+  const page = await fetchPage(`/tournaments/${document.body.dataset.seat.split(" ")[0]}?${wanted}`);
+  if (saves !== savesBefore || page?.body.dataset.seat !== document.body.dataset.seat) return;
+  for (const card of cards) {
+    const answer = page.getElementById(card.id), isLeftAlone = !edited.has(card) && !isUnsaved(card);
+    if (answer && !card.querySelector(".refusal")) takeAnswer(card, answer, isLeftAlone ? textsOf(card) : []);
+  }
+  if (!summary.matches(".worse")) countUnsaved();
+}
+document.addEventListener("visibilitychange", catchUp);
 
 for (const card of cards) {
   const draft = drafts.get(card.id);
@@ -145,6 +161,7 @@ form.addEventListener("submit", async (event) => {
   event.preventDefault();
   if (declined || saving) return;
   saving = true;
+  saves += 1;
   await save(event.submitter).finally(() => { saving = false; });
 });
 
