@@ -199,6 +199,13 @@ def test_a_seasons_target_is_known_last_and_target_data_may_be_a_partitioned_fol
     assert moments(panel.calendar.resolved[1:]) == ["2026-01-17 23:59:59"] * 2
 
 
+def test_an_observation_that_names_no_target_settles_only_the_one_number(hub, read, refusal, contents):
+    truth = {"target-data/time-series.csv": "location,date,observation\n06,2026-01-10,25\n"}
+    both = quantiles() + rows("cdf", {2: 0.5, 10: 1}, "rate")
+    assert [outcome for outcome, _ in contents(read(hub(truth, a=both))).values()] == [25, UNRESOLVED]
+    assert "no column 'target'" in refusal(hub(truth, a=both + quantiles(target="deaths")))
+
+
 def test_no_consensus_learns_from_a_revision_before_its_release(hub):
     def second_round(revised):
         truth = {"target-data/time-series.csv": series(("2026-01-12", 20), ("2026-01-20", revised))}
@@ -207,6 +214,16 @@ def test_no_consensus_learns_from_a_revision_before_its_release(hub):
 
     assert second_round(21) == second_round(60) == 40
     assert second_round(20) < 40
+
+
+def test_a_second_file_gives_the_ranges_that_a_prize_needs(hub, read, refusal, save):
+    folder = hub({"target-data/oracle-output.csv": EVERY_OUTCOME}, a=EVERY_TYPE, b=quantiles(60))
+    ranges = save("location,low,high,axis\n6,0,100,log\n", "ranges.csv")
+    assert read(folder, ranges).kinds[0] == Number(levels=(0.1, 0.5, 0.9), low=0, high=100, log=True)
+    assert sum(truthcast.prize(folder, ranges, purse=10).amounts.values()) == 10
+    assert "line 3: an earlier row" in refusal(folder, "location,horizon,low,high\n06,,0,100\n06,0,0,50\n")
+    assert "line 2: it fits no question" in refusal(folder, "location,low,high\nCA,0,100\n")
+    assert "says nothing of the hub" in refusal(folder, "location,value\n06,1\n")
 
 
 def test_rounds_may_be_named_by_their_files_and_dated_by_their_horizons(save, read, contents):

@@ -11,6 +11,7 @@ from truthcast._runtime.arrays import Floats, Ints
 from truthcast.contest.columns import name_column
 from truthcast.contest.result import Result
 from truthcast.engine.schedule import schedule_of
+from truthcast.questions.kinds import Number, level_key
 from truthcast.questions.panel import Panel, offsets
 from truthcast.report.calibration import Calibration
 from truthcast.scoring.intervals import mean_and_margin
@@ -79,18 +80,28 @@ class Findings:
 
     @cached_property
     def options(self) -> pl.DataFrame:
-        """A row for each option, and one for a yes/no question: its probability and whether it `happened`."""
+        """A row for each option, and one for a yes/no question: its probability and whether it `happened`.
+
+        A number has a row for each level, with its `value`.
+        """
         asked = self.result.asked
         starts, numbers = offsets(asked.kinds.widths), np.repeat(np.arange(len(asked.kinds.widths)), asked.kinds.widths)
         labels = pl.repeat("yes", len(numbers), eager=True)
-        if asked.kinds.options:
-            every = (asked.kinds.options.get(number, ("yes",)) for number in range(len(asked.kinds.widths)))
+        if asked.kinds.options or asked.kinds.has_numbers:
+            every = (
+                map(level_key, kind.levels) if isinstance(kind, Number) else kind.options or ("yes",)
+                for kind in asked.kinds
+            )
             labels = pl.Series([label for options in every for label in options], dtype=pl.String)
         outcomes, places = asked.outcomes[numbers], np.arange(len(numbers)) - starts[numbers]
         happened = np.where(asked.kinds.widths[numbers] == 1, outcomes, outcomes == places)
         columns = {"question": name_column(asked.names).gather(numbers), "option": labels}
-        columns["probability"] = pl.Series(asked.consensus, nan_to_null=True)
-        columns["happened"] = pl.Series(np.where(outcomes >= 0, happened, np.nan), nan_to_null=True).cast(pl.Int8)
+        numeric = asked.kinds.numeric[numbers]
+        columns["probability"] = pl.Series(np.where(numeric, np.nan, asked.consensus), nan_to_null=True)
+        happened = np.where((outcomes >= 0) & ~numeric, happened, np.nan)
+        columns["happened"] = pl.Series(happened, nan_to_null=True).cast(pl.Int8)
+        if numeric.any():
+            columns["value"] = pl.Series(np.where(numeric, asked.consensus, np.nan), nan_to_null=True)
         return pl.DataFrame(columns)
 
     @cached_property
@@ -104,7 +115,10 @@ class Findings:
         starts, count = offsets(asked.kinds.widths)[:-1], len(asked.kinds.widths)
         likeliest = np.lexsort((-asked.consensus, np.repeat(np.arange(count), asked.kinds.widths)))[starts]
         outcomes = self.options["option"].gather(starts + np.where(asked.kinds.widths > 1, asked.outcomes.clip(0), 0))
-        said_no = pl.Series((asked.kinds.widths == 1) & (asked.outcomes == 0))
+        numeric = asked.kinds.numeric
+        if known := np.flatnonzero(numeric & (asked.outcomes >= 0)).tolist():
+            outcomes.scatter(known, [str(asked.kinds[at].plain_outcome(asked.happened[at])) for at in known])
+        said_no = pl.Series((asked.kinds.widths == 1) & (asked.outcomes == 0) & ~numeric)
         baselines = result.baseline_losses if result.panel else {}
         return result.questions.select(
             "question",

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from truthcast import __version__
 from truthcast._runtime.wording import counted
+from truthcast.questions.losses import CHANCES
 from truthcast.questions.panel import offsets
 from truthcast.report import charts, wording
 from truthcast.report.findings import LEADERS, OTHERS, Findings
@@ -109,6 +110,9 @@ def _listings(findings: Findings) -> dict[str, Listing]:
     def question_row(question: dict[str, Any]) -> Markup:
         number = question["number"]
         chances = asked.consensus[starts[number] : starts[number + 1]]
+        if (kind := asked.kinds[number]).form != CHANCES:
+            shown = None if np.isnan(chances[0]) else kind.show_forecast(chances.tolist())
+            return Markup(rows.question(question | {"consensus": shown}, [], 0))
         labels = asked.kinds.options.get(number, ("",))
         likeliest = [(labels[place], chances[place]) for place in np.argsort(-chances, kind="stable")[:OPTIONS_SHOWN]]
         return Markup(rows.question(question, likeliest, len(labels) - len(likeliest)))

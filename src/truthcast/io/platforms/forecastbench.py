@@ -41,10 +41,14 @@ def read(forecasts: Sequence[Sheet], sheets: Sequence[Sheet], layout: Layout) ->
     notes = []
     if partial := len(questions.filter(outcome="annulled")):
         notes.append(f"Annulled: {counted(partial, 'market')} that resolved to neither 0 nor 1.")
+    known = (pl.col("date") < pl.col("due")).fill_null(False)
+    if early := len(questions.filter(known)):
+        notes.append(f"Annulled: {counted(early, 'question')} that had resolved before the forecasts were due.")
+    questions = questions.with_columns(outcome=pl.when(known).then(pl.lit("annulled")).otherwise("outcome"))
     outcomes = questions.select(
         pl.col(PLACE).fill_null(0), "question", "outcome", "title", "source", resolved_at="date"
     )
-    long = rows.select(*PLACE, "question", "forecaster", "probability", time="due")
+    long = rows.select(*PLACE, "question", "forecaster", "probability")
     return Export(as_sheet(forecasts, long), as_sheet(described, outcomes), notes, reading="ForecastBench's sets")
 
 

@@ -9,16 +9,17 @@ import polars as pl
 
 from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
-from truthcast.io.layout import Layout
+from truthcast.io.layout import OF_QUESTIONS, Layout
 from truthcast.io.platforms import Export
 from truthcast.io.platforms.hub.config import HubConfig, ensembles, read_config
 from truthcast.io.platforms.hub.forecasts import to_forecasts
+from truthcast.io.platforms.hub.joins import TERMS, terms_of
 from truthcast.io.platforms.hub.outputs import ModelOutput, read_files, read_sheets
 from truthcast.io.platforms.hub.tasks import find_questions, round_column
 from truthcast.io.platforms.hub.truth import OBSERVATION, ORACLE, target_data, with_outcomes
 from truthcast.io.sheet import ROW, Sheet, from_frame
 
-RESERVED = ("question", "outcome", "title", "weight", "group", "series", "low", "high", "order", "kind", "axis")
+RESERVED = ("question", *OF_QUESTIONS)
 """Headers that mean something in a table of outcomes. A task id of such a name is kept as `task_<name>`."""
 
 
@@ -38,25 +39,36 @@ def read_hub(root: Path, layout: Layout, outcomes: Sequence[Sheet]) -> Export:
     try:
         config = read_config(root)
         output = read_files(root / config.output_folder, config, notes)
-        truth, rivals = outcomes or target_data(root, layout), ensembles(root)
+        truth = [sheet for sheet in outcomes if {ORACLE, OBSERVATION} & {*sheet.headers}] or target_data(root, layout)
+        rivals = ensembles(root)
     except OSError as error:
         raise InputError(f"{error.filename or root} cannot be read: {error.strerror or error}.") from error
-    if outcomes and not any({ORACLE, OBSERVATION} & {*sheet.headers} for sheet in outcomes):
-        raise InputError(f"{outcomes[0].name} needs a column {ORACLE} or {OBSERVATION} to give a hub's outcomes.")
+    if outcomes and not any({ORACLE, OBSERVATION, *TERMS} & {*sheet.headers} for sheet in outcomes):
+        raise InputError(
+            f"{outcomes[0].name} says nothing of the hub's questions. Beside their task ids, give their outcomes as "
+            f"{ORACLE} or {OBSERVATION}, or any of {', '.join(TERMS)}."
+        )
     if not truth:
         notes.append("The hub has no target-data/oracle-output or target-data/time-series.")
-    return _export(output, truth, config, rivals, notes)._replace(reading="a hubverse hub")
+    return _export(output, truth, outcomes, config, rivals, notes)._replace(reading="a hubverse hub")
 
 
 def read(forecasts: Sequence[Sheet], sheets: Sequence[Sheet], layout: Layout) -> Export:
     notes: list[str] = []
-    export = _export(read_sheets(forecasts, notes), sheets, HubConfig(), (), notes)
+    others = [sheet for sheet in sheets if "value" not in sheet.headers]
+    export = _export(read_sheets(forecasts, notes), sheets, others, HubConfig(), (), notes)
     return export._replace(reading="a table of hubverse model output")
 
 
 def _export(
-    output: ModelOutput, truth: Sequence[Sheet], config: HubConfig, rivals: Collection[str], notes: list[str]
+    output: ModelOutput,
+    truth: Sequence[Sheet],
+    given: Sequence[Sheet],
+    config: HubConfig,
+    rivals: Collection[str],
+    notes: list[str],
 ) -> Export:
+    """`given` are the user's own tables, which may set the questions' terms."""
     if not output.task_ids or output.values.null_count() == len(output.values):
         raise InputError(
             f"There are no task ids, or no values, in the model output: {listed(output.files.names.to_list())}."
@@ -70,6 +82,7 @@ def _export(
     asked = with_outcomes(questions, found, truth, config, notes).filter(answered.to_series())
     asked = asked.sort("_closed", "_question", nulls_last=True)
     outcomes = asked.select(
+        *terms_of(asked, given, config),
         *(pl.col(name).alias(f"task_{name}" if name in RESERVED else name) for name in output.task_ids),
         question="_question",
         outcome="_outcome",

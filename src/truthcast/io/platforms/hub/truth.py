@@ -7,23 +7,21 @@ that value. Any earlier, and a past round's consensus would learn from a figure 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote
 
 import polars as pl
 
 from truthcast._runtime.wording import counted, listed
 from truthcast.errors import InputError
 from truthcast.io.layout import Layout
-from truthcast.io.platforms.files import FILE, PLACE, refuse
+from truthcast.io.platforms.files import PLACE, refuse
 from truthcast.io.platforms.hub.config import MISSING, HubConfig
 from truthcast.io.platforms.hub.forecasts import HubForecasts
-from truthcast.io.platforms.hub.outputs import as_text
-from truthcast.io.platforms.hub.tasks import DATE_IDS, FORMS, as_date, end_of
-from truthcast.io.sheet import ROW, Sheet
+from truthcast.io.platforms.hub.joins import NUMBER, keyed_rows, matched
+from truthcast.io.platforms.hub.tasks import DATE_IDS, FORMS, ROUND_IDS, as_date, end_of
+from truthcast.io.sheet import Sheet
 from truthcast.io.sources import is_table, open_file
 
 ORACLE, OBSERVATION = "oracle_value", "observation"
-NUMBER = "_number"
 
 
 class Releases(NamedTuple):
@@ -53,8 +51,7 @@ def with_outcomes(
     oracle, series = (_releases(sheets, column, questions, config) for column in (ORACLE, OBSERVATION))
     if not (source := oracle or series):
         return questions.with_columns(_outcome=pl.lit(None, pl.String), _resolved=pl.lit(None, pl.Datetime("us")))
-    _check_keys(source, questions, config)
-    matches = _matched(questions, source.rows, source.keys).filter(
+    matches = matched(_settleable(source, questions, config), source.rows, source.keys).filter(
         (pl.col("_form") == pl.col("_asked")) | (pl.col("_form") == "number")
     )
     is_number = pl.col("_form") == "number"
@@ -76,16 +73,7 @@ def with_outcomes(
 def _releases(sheets: Sequence[Sheet], column: str, questions: pl.DataFrame, config: HubConfig) -> Releases | None:
     if not (sheets := [sheet for sheet in sheets if column in sheet.headers]):
         return None
-    rows = pl.concat(
-        (_rows(sheet).with_columns(pl.lit(at).alias(FILE)) for at, sheet in enumerate(sheets)), how="diagonal"
-    )
-    keys = [name for name in questions.columns if name in rows and not name.startswith("_")]
-    rows = rows.with_columns(
-        pl.lit(None, pl.String).alias(name) for name in {"output_type", "output_type_id", "as_of"} - {*rows.columns}
-    )
-    for name in (*keys, "output_type", "output_type_id", "as_of"):
-        spellings = rows[name].drop_nulls().unique()
-        rows = rows.with_columns(pl.col(name).replace(spellings, config.spelled(name, spellings)))
+    rows, keys = keyed_rows(sheets, questions, config, also=("output_type", "output_type_id", "as_of"))
     if not any(name in keys for name in DATE_IDS) and (dates := [name for name in DATE_IDS if name in rows]):
         rows, keys = rows.with_columns(_date=as_date(pl.col(dates[0]))), [*keys, "_date"]
     text, form = pl.col(column).str.strip_chars(), pl.col("output_type").replace_strict(FORMS, default="number")
@@ -117,40 +105,21 @@ def _releases(sheets: Sequence[Sheet], column: str, questions: pl.DataFrame, con
     return Releases(latest.select(*thing, "_value", "_since", _revised=pl.col("_changed").fill_null(False)), keys)
 
 
-def _rows(sheet: Sheet) -> pl.DataFrame:
-    """A folder such as `as_of=2026-01-10` stands for a column."""
-    rows = as_text(sheet)
-    folders = (unquote(part).partition("=") for part in Path(sheet.name).parts[:-1])
-    implied = {name: pl.lit(value) for name, equals, value in folders if equals and name not in rows}
-    return rows.with_columns(**implied).with_row_index(ROW)
-
-
-def _check_keys(source: Releases, questions: pl.DataFrame, config: HubConfig) -> None:
-    """Target data that does not say which target or place a value is for would settle them all alike."""
-    needed = [
-        name for name in (*config.target_keys, "location") if name in questions and questions[name].n_unique() > 1
-    ]
-    numbers = questions.filter(_form="number")
-    if "_date" not in source.keys and not {*source.keys} & {*DATE_IDS, "horizon"} and questions["_date"].n_unique() > 1:
-        needed.append(DATE_IDS[0])
-    for name in needed:
-        # With one target that is a number, a bare observation can only be of that one.
-        if name not in source.keys and not (name in config.target_keys and numbers[name].n_unique() == 1):
-            raise InputError(
-                f"The hub's target data has no column {name!r}, so its rows fit several questions. Add it."
-            )
-
-
-def _matched(questions: pl.DataFrame, rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
-    """Each question beside the rows that fit it. A task id that a row leaves as NA fits any question."""
-    asked = questions.select(NUMBER, *keys, _asked="_form")
-    blanks = [pl.col(key).is_null().alias(f"_no {key}") for key in keys] or [pl.lit(False).alias("_no key")]
-    parts = [asked.clear().join(rows.clear().drop(keys), how="cross")]
-    for pattern, part in rows.with_columns(blanks).group_by(blank.meta.output_name() for blank in blanks):
-        on = [key for key, blank in zip(keys, pattern, strict=False) if not blank]
-        part = part.select(pl.exclude(*(key for key in keys if key not in on), "^_no .*$"))
-        parts.append(asked.join(part, on=on) if on else asked.join(part, how="cross"))
-    return pl.concat(parts, how="diagonal")
+def _settleable(source: Releases, questions: pl.DataFrame, config: HubConfig) -> pl.DataFrame:
+    """The questions that the target data can speak of. A row that fits several outcomes would settle them all alike."""
+    targets = [name for name in config.target_keys if name in questions and name not in source.keys]
+    if targets and questions.n_unique(targets) > 1 and len(numbers := questions.filter(_form="number")):
+        questions = numbers  # a bare observation is not a category
+    dated = {*source.keys} & {*DATE_IDS, "_date", "horizon"}
+    lacking = [DATE_IDS[0]] * (not dated and questions["_date"].n_unique() > 1)
+    # Rounds, horizons and scenarios are different ways to ask about one outcome.
+    alike = (*source.keys, *ROUND_IDS, *DATE_IDS, "horizon", "scenario_id", *(task.round_id for task in config.tasks))
+    others = questions.select(pl.exclude(*alike, "^_.*$"))
+    if lacking := lacking + [column.name for column in others if column.drop_nulls().n_unique() > 1]:
+        raise InputError(
+            f"The hub's target data has no column {listed(lacking)}, so each of its rows fits several outcomes. Add it."
+        )
+    return questions
 
 
 def _outcome(question: Mapping[str, Any], found: HubForecasts) -> str | None:
@@ -188,14 +157,14 @@ def _dated_by(series: Releases, questions: pl.DataFrame, config: HubConfig) -> p
 
     A target that is not in it, such as a category of change, was known once all of its place and date was.
     """
-    own = _matched(questions, series.rows, series.keys).group_by(NUMBER)
+    own = matched(questions, series.rows, series.keys).group_by(NUMBER)
     own_facts = own.agg(
         _last=pl.col("_value").first(), _own=pl.col("_since").max(), _own_revised=pl.col("_revised").any()
     )
     keys = [key for key in series.keys if key not in config.target_keys]
     rows = series.rows.drop(key for key in series.keys if key not in keys)
     related = (
-        _matched(questions, rows, keys)
+        matched(questions, rows, keys)
         .group_by(NUMBER)
         .agg(_related=pl.col("_since").max(), _any_revised=pl.col("_revised").any())
     )
