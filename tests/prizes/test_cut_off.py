@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import polars as pl
 import pytest
 
-from truthcast import InputError, prize
+from truthcast import InputError, Layout, prize
 
 
 def day(number):
@@ -79,6 +79,12 @@ def test_the_command_records_the_date(cli, tmp_path):
 def test_a_date_that_cannot_be_used_is_refused(as_of, message):
     with pytest.raises(InputError, match=message):
         prize(*contest(1.0, True), purse=10, as_of=as_of)
+
+
+@pytest.mark.parametrize("deadline_day", ["start", "end"])
+def test_a_question_that_closes_on_the_date_itself_counts(deadline_day):
+    result = prize(*contest(1.0, True), purse=10, as_of=day(20), layout=Layout(deadline_day=deadline_day))
+    assert result.summary["questions"] == 2
 
 
 def test_a_date_needs_a_schedule():

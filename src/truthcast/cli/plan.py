@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from truthcast.cli import options
-from truthcast.cli.terminal import JsonFlag, note, print_json, print_table, progress_bar, say
+from truthcast.cli.terminal import JsonFlag, note, print_json, print_reading, print_table, progress_bar, say
 from truthcast.errors import InputError
 
 if TYPE_CHECKING:
@@ -79,6 +79,7 @@ def plan(
             rates=rate, repeats=repeats, seed=seed, workers=workers, scheduler=scheduler, layout=layout,
             progress=progress,
         )  # fmt: skip
+    print_reading(result.reading)
     for text in result.notes:
         note(text)
     if chart:

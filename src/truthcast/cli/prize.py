@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from truthcast.cli import options, own
-from truthcast.cli.terminal import JsonFlag, note, number, print_json, print_table, say
+from truthcast.cli.terminal import JsonFlag, note, number, print_json, print_reading, print_table, say
 from truthcast.engine import defaults
 from truthcast.errors import InputError
 
@@ -75,6 +75,7 @@ def prize(
         rule=own.function(rule), drift=drift, timing=timing, as_of=as_of, layout=layout,
     )  # fmt: skip
     explained = None if explain is None else result.breakdown_of(explain)
+    print_reading(result.scores.panel.reading)
     for text in result.notes:
         note(text)
     if out:
@@ -140,7 +141,8 @@ def _print_terms(result: "Prize") -> None:
         f"Purse: {summary['purse']:,.2f}. Method: {method}. Rule: {summary['rule']}. Timing: {summary['timing']}. "
         f"Questions: {summary['questions']:,}. Forecasters: {summary['forecasters']:,}."
     )
-    say(f"{summary['description']} {result.terms.guarantee}")
+    say(summary["description"])
+    say(result.terms.guarantee)
     if result.draws:
         last = result.draws[-1]
         public = f" and public value {summary['public_value']!r}" if summary["public_value"] else ""

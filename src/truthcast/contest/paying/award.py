@@ -8,6 +8,7 @@ import numpy as np
 
 from truthcast._runtime.wording import counted, listed
 from truthcast.contest.loading import load_panel
+from truthcast.contest.notes import closed_by_outcome, on_closes
 from truthcast.contest.paying.cut_off import cut_off
 from truthcast.contest.paying.payouts import Prize
 from truthcast.engine import defaults
@@ -72,10 +73,15 @@ def prize(
     terms, cents = terms_of(method, rule, rate, drift), to_cents(purse, "The purse")
     least, urn = _floor_cents(floor, terms, cents), _urn(seed, public_value)
     panel = load_panel(forecasts, outcomes, timing=timing, layout=layout, kind=kind, levels=levels)
-    due, waiting = cut_off(panel, as_of, layout.date_order if layout else None)
+    due, waiting = cut_off(panel, as_of, layout)
     division = terms.divide(due)
     scores, tickets, shares = division.scores, division.tickets, division.shares
-    notes = [*map(PrizeNote, panel.notes), *waiting, *_who_and_what_counts(scores), *division.notes()]
+    notes = [
+        *map(PrizeNote, panel.notes + on_closes(closed_by_outcome(due))),
+        *waiting,
+        *_who_and_what_counts(scores),
+        *division.notes(),
+    ]
     if least and tickets:
         tickets = above_floor(tickets, cents, least)
         shares = shares_of(tickets)

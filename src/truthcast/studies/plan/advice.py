@@ -112,6 +112,8 @@ class Plan:
     options: tuple[PlanOption, ...]
     fit: Fit | None
     notes: tuple[str, ...]
+    reading: str
+    """How the files were read, if there were any."""
 
     @property
     def recommended(self) -> PlanOption:

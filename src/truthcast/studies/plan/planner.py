@@ -98,7 +98,9 @@ def plan(
     notes = _notes(panel, fit) if panel and fit else ()
     if crowd.noise < 2 * crowd.spread / PER_DEVIATION:
         notes += ("The noise is so small beside the spread that rounding blurs the simulated figures.",)
-    return Plan(crowd, tolerance, max_gain, correlated, repeats, seed, options, fit, notes)
+    return Plan(
+        crowd, tolerance, max_gain, correlated, repeats, seed, options, fit, notes, panel.reading if panel else ""
+    )
 
 
 def _rates(given: Sequence[float], tolerance: float) -> list[float]:
