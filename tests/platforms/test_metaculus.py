@@ -132,12 +132,12 @@ def test_a_number_falls_in_the_sites_bin_and_gets_its_baseline(read, contents, r
         ({"Continuous Range": [np.float64(10**power) for power in range(5)], "Resolution": 150}, "100–1000"),
         (
             {"Question Type": "discrete", "Continuous Range": np.linspace(-0.5, 3.5, 201).tolist(), "Resolution": 2},
-            "1.5 to 2.5",
+            "1.5…2.5",
         ),
         (
             {"Question Type": "date", "Lower Bound": "2026-02-01", "Upper Bound": "2026-02-21"}
             | {"Resolution": "2026-02-07 12:00:00+00:00"},
-            "2026-02-06 to 2026-02-11",
+            "2026-02-06…2026-02-11",
         ),
     ],
     ids=["zero point", "listed logarithmic grid", "discrete", "date"],
@@ -213,7 +213,7 @@ def test_the_analysts_table_is_dated_by_the_forecast_and_not_by_its_question(rea
 1,{at(1)},{at(13)},bob,0.99,,binary,yes,,,{window}
 2,{at(1)},{at(2)},ann,,"[0.25,0.5]",date,below_lower_bound,1767225600,1769904000,{window}
 """
-    bins = {"below 2026-01-01": 0.25, "2026-01-01 to 2026-02-01": 0.25, "above 2026-02-01": 0.5}
+    bins = {"below 2026-01-01": 0.25, "2026-01-01…2026-02-01": 0.25, "above 2026-02-01": 0.5}
     assert contents(read(table)) == {"1": (1, {"ann": 0.6}), "2": ("below 2026-01-01", {"ann": bins})}
 
 

@@ -9,6 +9,6 @@ def bin_names(thresholds: Sequence[str], lowest: str = "up to") -> tuple[str, ..
     >>> bin_names(["1", "2.5"])
     ('up to 1', '1–2.5', 'above 2.5')
     """
-    dash = " to " if any("-" in threshold for threshold in thresholds) else "–"
+    dash = "…" if any("-" in threshold for threshold in thresholds) else "–"  # beside a hyphen, a dash is hard to see
     inner = (f"{low}{dash}{high}" for low, high in pairwise(thresholds))
     return (f"{lowest} {thresholds[0]}", *inner, f"above {thresholds[-1]}")
