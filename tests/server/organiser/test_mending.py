@@ -55,6 +55,15 @@ def test_ending_early_says_what_it_will_count_and_needs_an_answer(site, desk, bu
     assert asked(cup)["Will it rain?"]["status"] == "open"
 
 
+def test_an_early_outcome_pays_for_as_much_as_the_page_said(site, desk):
+    cup, question = duel(site, 100)
+    site.clock.advance(10)
+    desk.post(mend(question, "/resolve"), outcome="yes", why="known")
+    site.clock.advance(90)
+    assert "counts as 9% of a question" in desk.get(manage(cup, "/prize")).text
+    assert paid(cup)["Ann"] == pytest.approx(50 + 0.09 * 25)  # a full question would have won her 25
+
+
 def test_a_wrong_date_pays_as_the_right_one_would_have_whenever_it_is_owned_up_to(site, desk, tmp_path):
     (right, on_time), (closed, first), (resolved, second), (late, third) = (
         duel(site, hours) for hours in (10, YEAR, YEAR, YEAR)

@@ -4,6 +4,8 @@ import re
 
 from server.organiser.desk import manage, paid
 
+from truthcast.server.rendering import timed
+
 
 def played(site, **rules):
     cup = site.tournament("Ann", "Bob", **rules)
@@ -28,8 +30,10 @@ def test_finalising_pays_what_the_preview_showed_and_leaves_out_early_outcomes(s
     cup.resolve(question, "no")
     assert desk.get(manage(cup, "/prize?purse=lots")).marked == {"purse"}
     preview = desk.get(manage(cup, "/prize?purse=$1,000"))
-    assert re.search("Left out: 2 questions.*Early.*Unfinished", preview.text)
-    assert all(note in preview.text for note in cup.read("prize")["notes"])
+    assert re.search("Not due yet: 2 questions.*Early.*Unfinished.*1 question that is still open", preview.text)
+    warnings = cup.read("prize")["notes"]
+    assert warnings
+    assert all(timed(warning) in preview.source for warning in warnings)
     assert finalise(desk, cup, preview).marked == {"sure"}
     assert not cup.read()["finalised"]
     final = finalise(desk, cup, preview, sure="on")
@@ -56,6 +60,12 @@ def test_the_preview_warns_that_a_revoked_name_is_still_paid(site, desk):
     assert "Still in the prize" not in desk.get(manage(cup, "/prize")).text
     desk.post(manage(cup, "/forecasters/2/revoke"))
     assert "Still in the prize: Bob." in desk.get(manage(cup, "/prize")).text
+
+
+def test_a_contest_for_no_money_can_be_finalised(site, desk):
+    cup, question = played(site)
+    cup.resolve(question, "no")
+    assert "The prize is final" in finalise(desk, cup, desk.get(manage(cup, "/prize?purse=0")), sure="on").text
 
 
 def test_a_lottery_shows_chances_and_is_drawn_only_on_finalising(site, desk):
