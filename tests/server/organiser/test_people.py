@@ -55,6 +55,8 @@ def test_plain_names_are_kept_whole_whether_pasted_or_uploaded(site, desk):
         ("Bob\ncat@example.org", "Line 2: It has no name"),
         ("Bob,Sales,bob@example.org", "Line 1: It has several columns"),
         ("Bob <bob@example.org>; Cat <cat@example.org>", "Line 1: It has several email addresses"),
+        ("Bob, Cat, Dev", "Line 1: It looks like several names"),
+        ("Bob\tstudent\nCat\tteacher", "Line 1: It has several columns"),
         ("Email\nbob@example.org", "Head a column “Name”"),
         (" ", "Give at least one name"),
     ],

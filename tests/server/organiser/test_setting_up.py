@@ -128,6 +128,14 @@ def test_a_pasted_sheet_is_previewed_and_then_added_whole_and_once(desk):
     assert "This title has been asked already" in preview(desk, cup, "\n".join(rows[:2])).text
 
 
+def test_a_sheet_may_use_the_columns_of_a_file_of_outcomes_or_of_the_api(desk):
+    cup = create(desk)
+    rows = ["title;order;options;ordered;Description;Resolution criteria", "A?;low|high;;;Why;How", "B?;;1,2,3;TRUE;;"]
+    add(desk, cup, preview(desk, cup, "\n".join(rows), closes=desk.later(5)))
+    found = [(one["kind"], one["options"], one["details"]) for one in asked(cup).values()]
+    assert found == [("ordered", ["low", "high"], "Why\n\nHow"), ("ordered", ["1", "2", "3"], "")]
+
+
 def test_a_lone_column_of_questions_is_not_split_at_its_commas_or_spaces(desk):
     cup, titles = create(desk), ["Will it rain, or snow?", 'Will "Hamlet" sell out?', "Who; if anyone?"]
     add(desk, cup, preview(desk, cup, "\n".join(["Question", *titles]), closes=desk.later(5)))
@@ -173,6 +181,14 @@ def test_the_order_of_day_and_month_is_asked_and_never_guessed(desk):
     assert asked(cup)["Rain?"]["closes_at"][:16] == "2091-03-04T10:00"
 
 
+def test_a_close_may_be_in_two_columns_and_an_unclear_zone_is_refused(desk):
+    cup = create(desk)
+    for sheet in ("Question,Due (UTC-5)\nRain?,2091-07-01 10:00", "Question,Due\nRain?,2091-07-01 10:00 BST"):
+        assert "/import/add" not in preview(desk, cup, sheet).source
+    add(desk, cup, preview(desk, cup, "Question,Close date,Close time\nRain?,1 July 2091,6:30 pm", zone="Asia/Tokyo"))
+    assert asked(cup)["Rain?"]["closes_at"][:16] == "2091-07-01T09:30"
+
+
 def test_a_close_that_passes_after_the_preview_stops_them_all(desk):
     cup = create(desk)
     page = preview(desk, cup, f"Question,Closes\nLater?,{desk.later(9)}\nSoon?,{desk.later(1)}")
@@ -183,7 +199,10 @@ def test_a_close_that_passes_after_the_preview_stops_them_all(desk):
     assert asked(cup) == {}
 
 
-@pytest.mark.parametrize("content", [b"", b"\x89PNG\r\n\x1a\n\0\0\xff", b"PK\3\4broken", b"a,b\n1,2", b"Question\n"])
+@pytest.mark.parametrize(
+    "content",
+    [b"", b"\x89PNG\r\n\x1a\n\0\0\xff", b"PK\3\4broken", b"a,b\n1,2", b"Question\n", b"Title,Due,Close\na,b,c"],
+)
 def test_a_file_that_holds_no_questions_is_refused_beside_its_box(desk, content):
     page = preview(desk, create(desk), file=("questions.csv", content))
     assert (page.status, page.marked) == (422, {"sheet"})

@@ -35,9 +35,9 @@ async def preview(visit: Organiser) -> Response:
     async def act() -> Response:
         file = await uploaded(visit)
         sheet = await read_sheet(file or visit.form.get("sheet", "").encode(), COLUMNS, "sheet")
-        drafted = draft_questions(sheet, visit.form, visit.call.now)
         if file:  # a browser forgets a chosen file, so its rows go into the box, where they can be mended
             visit.form["sheet"] = sheet.as_text()
+        drafted = draft_questions(sheet, visit.form, visit.call.now)
         rows = _checked(visit.call, drafted.rows)
         questions = [row.question for row in drafted.rows if row.question]
         checked = _QUESTIONS.dump_json(questions, exclude_defaults=True).decode()

@@ -113,7 +113,8 @@ async def edit(visit: Organiser) -> Response:
         boxes.raise_if_bad()
         if not changed:
             raise InputError("Nothing was changed, so there is nothing to record.")
-        await actions.edit_question(visit.call, bodies.QuestionEdit(**changed, reason=boxes.text("edit_reason")))
+        changed["reason"] = boxes.text("edit_reason")
+        await actions.edit_question(visit.call, bodies.QuestionEdit.model_validate(changed))
         return notice
 
     return await _mend(visit, act)

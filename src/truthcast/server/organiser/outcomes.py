@@ -108,7 +108,8 @@ def _filled_boxes(visit: Visit, sheet: PastedSheet) -> dict[str, str]:
         by_name[folded(question.title)].append(question)
         by_name[question.id].append(question)
     days = read_times([row["outcome"] for row in sheet.rows], None)
-    filled, problems = {}, []
+    filled: dict[str, str] = {}
+    problems = []
     for place, row in zip(sheet.places, sheet.rows, strict=True):
         if not (cell := row["outcome"]):
             continue

@@ -1,10 +1,14 @@
 """A spreadsheet of questions, turned into the boxes that the form for one question would have held."""
 
+import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from truthcast.io.headers import plain
+from truthcast.io.times import zone_in_header
+from truthcast.questions.kinds import YES_NO_WORDS
 from truthcast.server import bodies
 from truthcast.server.organiser.boxes import Boxes, RefusedBoxes
 from truthcast.server.organiser.drafting import read_question
@@ -13,14 +17,19 @@ from truthcast.server.organiser.sheets import Columns, PastedSheet, WrittenTime,
 COLUMNS: Columns = {
     "title": ("question text", "question title"),
     "closes": (
-        *("close", "closes at", "closes on", "close date", "close time", "closing", "closing date", "closing time"),
+        *("close", "closes at", "closes on", "close date", "closing", "closing date"),
         *("deadline", "due", "due date", "scheduled close", "scheduled close at", "closed at"),
     ),
+    "close time": ("closing time", "due time"),
     "kind": ("type", "question type"),
     "options": ("choices", "answers", "possible answers"),
     "low": ("lowest", "min", "minimum", "earliest", "range min"),
     "high": ("highest", "max", "maximum", "latest", "range max"),
-    "details": ("description", "resolution criteria", "criteria", "how it will be resolved", "background"),
+    "order": (),
+    "ordered": (),
+    "details": ("description",),
+    "background": (),
+    "criteria": ("resolution criteria", "how it will be resolved"),
     "group": (),
     "series": (),
     "weight": (),
@@ -55,34 +64,46 @@ def draft_questions(sheet: PastedSheet, form: Mapping[str, str], now: int) -> Dr
     """`form` gives the time zone, the order of day and month, and the close of rows that have none."""
     if "title" not in sheet.headings or not sheet.rows:
         raise RefusedBoxes({"sheet": "Start with a row of headings, among them “Question”, and then the questions."})
+    for heading in sheet.headings.values():
+        if zone_in_header(heading) is not None:
+            problem = f"Take the time zone out of the heading “{heading}”, and choose it under Time zone."
+            raise RefusedBoxes({"sheet": problem})
+    whole = [row | {"closes": _with_its_time(row)} for row in sheet.rows]
     order = form.get("date_order") if form.get("date_order") in ("dmy", "mdy") else None
-    times = read_times([row.get(column, "") for row in sheet.rows for column in _TIME_COLUMNS], order)
+    times = read_times([row.get(column, "") for row in whole for column in _TIME_COLUMNS], order)
     rows = []
-    for place, cells in zip(sheet.places, sheet.rows, strict=True):
+    for place, cells in zip(sheet.places, whole, strict=True):
         boxes = Boxes(_as_boxes(cells, sheet.headings, times, form))
         _refuse_strays(boxes, cells, times)
         try:
             rows.append(DraftedRow(place, cells["title"], read_question(boxes, now), []))
         except RefusedBoxes as error:
             rows.append(DraftedRow(place, cells["title"], None, list(error.problems.values())))
-    closes = [times[row["closes"]].iso for row in sheet.rows if row.get("closes")]
+    closes = [times[row["closes"]].iso for row in whole if row["closes"]]
     ambiguous = any(time.ambiguous for time in times.values())
     return DraftedSheet(rows, ambiguous or order is not None, any(map(_DAY.fullmatch, closes)))
+
+
+def _with_its_time(row: Mapping[str, str]) -> str:
+    """The close may be in one column or two. A workbook puts a date in 1899 before a lone time of day."""
+    return f"{row.get('closes', '')} {re.sub(r'^1899-12-3[01] ?', '', row.get('close time', ''))}".strip()
 
 
 def _as_boxes(
     cells: Mapping[str, str], headings: Mapping[str, str], times: Mapping[str, WrittenTime], form: Mapping[str, str]
 ) -> dict[str, str]:
     iso = {column: times[cells[column]].iso if cells.get(column) else "" for column in _TIME_COLUMNS}
-    options = _options(cells.get("options", ""))
+    options = _options(cells.get("options") or cells.get("order", ""))
+    close = _moment(iso["closes"], f"{headings.get('closes', '')} {headings.get('close time', '')}")
     return {
         **cells,
         "kind": _kind(cells, options, iso["low"]),
         "guesses": "one" if plain(cells.get("kind", "")) == "point" else "",
         "options": "\n".join(options),
+        "details": "\n\n".join(filter(None, map(cells.get, ("details", "background", "criteria")))),
         "earliest": iso["low"],
         "latest": iso["high"],
-        "closes": _moment(iso["closes"], headings.get("closes", "")) or form.get("closes", ""),
+        "closes": close or form.get("closes", ""),
         "expected": _moment(iso["expected"], headings.get("expected", "")),
         "zone": form.get("zone", ""),
     }
@@ -97,17 +118,22 @@ def _moment(iso: str, heading: str) -> str:
 
 def _options(cell: str) -> list[str]:
     """
-    >>> _options("Red | Green, or blue"), _options("Red, Green"), _options("Yes/No"), _options("1,000 or more")
-    (['Red', 'Green, or blue'], ['Red', 'Green'], [], ['1,000 or more'])
+    >>> [_options(cell) for cell in ("Red | Green, or blue", "Under 1,000,More", '["A", "B"]', "Yes/No")]
+    [['Red', 'Green, or blue'], ['Under 1,000', 'More'], ['A', 'B'], []]
     """
-    if plain(cell) in ("", "yesno", "yesorno") and not re.search(r"[^\w\s/|;,]", cell):
+    if re.fullmatch(r"(?i)yes\W+(or )?no", cell):
         return []
-    separator = next((mark for mark in ("\n", "|", ";", ", ") if mark in cell), "\n")
-    return [option.strip() for option in cell.split(separator) if option.strip()]
+    if cell.startswith('["'):  # as the API takes them
+        with suppress(ValueError, RecursionError):
+            return list(map(str, json.loads(cell)))
+    separator = next((re.escape(mark) for mark in "\n|;" if mark in cell), r",(?!\d{3}\b)")
+    return [option.strip() for option in re.split(separator, cell) if option.strip()]
 
 
 def _kind(cells: Mapping[str, str], options: list[str], low: str) -> str:
     ranged = "date" if _DAY.fullmatch(low) else "number"
+    if cells.get("order") or YES_NO_WORDS.get(cells.get("ordered", "").casefold()):
+        return "ordered"
     if declared := cells.get("kind"):
         return ranged if plain(declared) == "point" else _KINDS.get(plain(declared), declared)
     return "choice" if options else ranged if cells.get("low") or cells.get("high") else "yes-no"

@@ -29,8 +29,7 @@ class Invitee(NamedTuple):
 
 async def read_roster(text: str, file: bytes) -> list[Invitee]:
     """From a spreadsheet with headings, or from lines such as `Ann Lee` and `Ann Lee <ann@example.org>`."""
-    first_line = re.split("[\t,;]", text.strip().partition("\n")[0])
-    if file or _HEADINGS.intersection(map(plain, first_line)):
+    if file or _is_headings(text.strip().partition("\n")[0]):
         people = await _from_sheet(file or text.encode())
     else:
         people = [_from_line(f"line {at}", line) for at, line in enumerate(text.splitlines(), 1) if line.strip()]
@@ -45,6 +44,16 @@ def refuse_if_any(problems: list[tuple[Invitee, str]]) -> None:
         lines = [f"{person.place.capitalize()}: {problem}" for person, problem in problems[:SHOWN]]
         more = [f"There are {len(problems):,} such lines in all."] if len(problems) > SHOWN else []
         raise RefusedBoxes({"names": "\n".join([*lines, *more, "Nobody was invited."])})
+
+
+def _is_headings(line: str) -> bool:
+    """Beside a name, "student" is more likely to say what that person is.
+
+    >>> [_is_headings(line) for line in ("Student", "Team,Student,Email", "Ann Lee,student")]
+    [True, True, False]
+    """
+    cells = set(map(plain, re.split("[\t,;]", line)))
+    return bool(cells & _HEADINGS if len(cells) == 1 else cells & _HEADINGS - {"student", "person"})
 
 
 async def _from_sheet(content: bytes) -> list[Invitee]:
@@ -80,4 +89,6 @@ def _from_line(place: str, line: str) -> Invitee:
     if len(names) > 1:
         problem = "It has several columns. Start with a row of headings, so that it is clear which is the “Name”."
         return Invitee(place, "", problem=problem)
+    if names[0].count(",") > 1:
+        return Invitee(place, "", problem="It looks like several names. Put one person on each line.")
     return Invitee(place, names[0], "".join(emails))

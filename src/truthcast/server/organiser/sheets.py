@@ -3,6 +3,7 @@
 import asyncio
 import csv
 import io
+import re
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import NamedTuple
@@ -18,6 +19,9 @@ from truthcast.server import limits
 from truthcast.server.organiser.boxes import RefusedBoxes
 from truthcast.server.organiser.local_time import EPOCH
 from truthcast.server.rendering import Visit
+
+_NAMES_AN_OPTION = re.compile(r"(?<=\.) [^.\n]* --\w.*")
+"""The end of a refusal, from a sentence that offers a command-line option. A page has none."""
 
 Columns = Mapping[str, Sequence[str]]
 """For each column that is wanted, the other headings that it may have."""
@@ -59,7 +63,7 @@ async def read_sheet(content: bytes, columns: Columns, box: str) -> PastedSheet:
     try:
         return await asyncio.to_thread(_read, content, columns)
     except InputError as error:
-        message = str(error)
+        message = _NAMES_AN_OPTION.sub(" Change that, or paste only the cells that you want.", str(error))
         raise RefusedBoxes({box: message[:1].upper() + message[1:]}) from error
 
 
