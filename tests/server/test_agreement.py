@@ -121,25 +121,14 @@ def as_files(cup, folder):
         for part, value in said.items() if isinstance(said, dict) else [("", said)]:
             forecasts.append((*key, "", "", part, value) if "quantiles" in revealed else (*key, part, value, "", ""))
     chances = {
-        branch["question"]["id"]: int(branch["action"] == one["taken"])
-        if one["choice"] == "outright"
-        else branch["chance"]
+        branch["question"]["id"]: {
+            "drawn": branch["chance"], "outright": int(branch["action"] == one["taken"]), "sealed": "sealed",
+        }[one["choice"] if one["taken"] else "sealed"]
         for one in cup.read("decisions")["decisions"]
         for branch in one["branches"]
-        if one["taken"]
-    }
-    copied = [
-        "weight",
-        "group",
-        "series",
-        "decision",
-        "low",
-        "high",
-        "published",
-        "opened_at",
-        "closed_at",
-        "resolved_at",
-    ]
+    }  # fmt: skip
+    copied = ["kind", "weight", "group", "series", "decision", "low", "high", "published"]
+    copied += ["opened_at", "closed_at", "resolved_at"]
     outcomes = [("question", "outcome", "scheduled_close_at", "order", "chance", *copied)] + [
         (
             name, "annulled" if one["outcome"] is None else one["outcome"], one["closes_at"],

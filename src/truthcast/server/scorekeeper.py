@@ -7,9 +7,9 @@ from itertools import takewhile
 from typing import Any, TypeVar
 
 from truthcast._runtime.compiled import compiling_in_background
-from truthcast.contest.live.scoring import noted_panel
 from truthcast.contest.live.standings import Standings
 from truthcast.ledger.contents import Ledger
+from truthcast.ledger.panels import panel_of
 from truthcast.ledger.state import State
 from truthcast.questions.panel import Panel
 from truthcast.server.store import Store
@@ -38,7 +38,7 @@ class Scorekeeper:
 
     def compute(self, work: Callable[[Panel], T]) -> Awaitable[T]:
         """For slow work, on a panel of the entries acknowledged by the time of this call."""
-        panel = asyncio.wrap_future(self._submit(lambda standings: noted_panel(standings.ledger)))
+        panel = asyncio.wrap_future(self._submit(lambda standings: panel_of(standings.ledger)))
 
         async def finish() -> T:
             ready = await panel
