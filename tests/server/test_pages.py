@@ -144,3 +144,51 @@ def test_no_page_depends_on_a_sealed_forecast_or_its_reason(site, sees_consensus
     low, high = seen(0.03125, "A dry summer"), seen(1, "The barometer is falling")
     allowed = {("organiser", "/tournaments/ID"), ("organiser", "/questions/ID-1")} if sees_consensus else set()
     assert {key for key in low if low[key] != high[key]} == allowed
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [{"prize": {"purse": 90}}, {"prize": {"purse": 90, "method": "elf"}, "sealed": False, "timing": "final"}],
+)
+def test_every_link_leads_to_a_page_through_decisions_an_exclusion_and_the_payout(site, rules):
+    cup = site.tournament("ann", "bob", "cat", "idle", **rules)
+    close = {"closes_at": timestamp(site.clock() + HOUR)}
+    for choice in ("drawn", "sealed", "outright"):
+        body = {"title": choice, "actions": ["a", "b"], "better": "yes", "choice": choice}
+        site.ok("POST", f"{cup.path}/decisions", body | close)
+    branches = [question["id"] for question in cup.read("questions")["questions"]]
+    lopsided = cup.ask(hours=1, low=0, high=9, levels=[0.2, 0.7], log=True)
+    for name, chance in {"ann": 0.8, "bob": 0.4, "cat": 0.1}.items():
+        cup.bulk(name, [(branch, chance) for branch in branches])
+        site.ok(
+            "PUT", f"/api/questions/{lopsided}/forecast", {"quantiles": {"0.2": chance, "0.7": 5}}, cup.tokens[name]
+        )
+
+    def crawl():
+        seen, waiting = set(), {f"/tournaments/{cup.id}"}
+        with site.visitor(cup.tokens["ann"]) as http:
+            while waiting:
+                seen.add(address := waiting.pop())
+                shown = http.get(address)
+                assert shown.status_code == 200, address
+                assert not re.search(r"\b(None|nan)\b", text_of(shown)), address
+                links = re.findall(rf'<a href="(/\w+/{cup.id}[^"#]*)', shown.text)
+                waiting |= {link for link in links if not re.search("files|ledger|receipts", link)} - seen
+
+    crawl()
+    site.clock.advance(2)
+    crawl()
+    for decision in cup.read("decisions")["decisions"]:
+        action = {} if decision["choice"] == "drawn" else {"action": "a"}
+        site.ok("POST", f"{cup.path}/decisions/{decision['id']}/decide", action)
+    for question in cup.read("questions")["questions"]:
+        if question["status"] == "closed":
+            cup.resolve(question["id"], 1)
+    site.ok("POST", f"{cup.path}/forecasters/3/exclude", {"reason": "A second account"})
+    assert cup.finalise().status_code == 200
+    crawl()
+    assert "A second account" in text_of(page(site, cup.tokens["cat"], f"/tournaments/{cup.id}/forecasters/3"))
+    record = cup.read("forecasters/1/record")
+    if record["pay"]["opening"] is not None:
+        parts = sum(question["pay"] or 0 for question in record["questions"])
+        assert record["pay"]["opening"] + parts == pytest.approx(record["pay"]["total"])

@@ -158,7 +158,7 @@ class Feedback:
         has_consensus = not np.isnan(consensus[0])
         return QuestionEffect(
             question=row["question"],
-            title=(titles and titles[number]) or str(row["question"]),
+            title=(titles[number] if titles else None) or str(row["question"]),
             forecast=kind.plain_forecast(row["forecast"]),
             forecast_text=kind.show_forecast(row["forecast"]),
             consensus=kind.plain_forecast(consensus) if has_consensus else None,

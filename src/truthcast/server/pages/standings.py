@@ -40,9 +40,7 @@ async def results(visit: Reader, page: Page = 1) -> Response:
 async def leaderboard(visit: Reader, page: Page = 1) -> Response:
     call = visit.call
     board = await views.leaderboard(call)
-    rows, paging = paged(board["leaderboard"], page)
-    if paging[0] == 1:
-        rows = _with_own_row(call, rows, board["leaderboard"])
+    rows, paging = _paged_with_own_row(call, board["leaderboard"], page)
     charts = await views.computed(call, leaderboard_charts)
     return in_tournament(
         visit, "leaderboard.html", board=board, rows=rows, charts=charts, paging=paging, ids=_ids(call)
@@ -64,9 +62,7 @@ async def record(visit: Reader, forecaster: int, page: Page = 1) -> Response:
 async def prize(visit: Reader, page: Page = 1) -> Response:
     call = visit.call
     today = await views.prize(call)
-    payouts, paging = paged(today["payouts"], page)
-    if paging[0] == 1:
-        payouts = _with_own_row(call, payouts, today["payouts"])
+    payouts, paging = _paged_with_own_row(call, today["payouts"], page)
     values = {"prize": today, "payouts": payouts, "terms": prize_terms(call.state.rules)}
     return in_tournament(visit, "prize.html", paging=paging, ids=_ids(call), **values)
 
@@ -83,6 +79,11 @@ async def own_advantages(call: Call) -> dict[str, float]:
         return {}
     own = await asyncio.to_thread((await views.computed(call, Feedback)).of, call.forecaster)
     return {str(effect.question): effect.shown_advantage for effect in own.questions}
+
+
+def _paged_with_own_row(call: Call, rows: Sequence[Fields], page: int) -> tuple[Sequence[Fields], tuple[int, int]]:
+    shown, paging = paged(rows, page)
+    return _with_own_row(call, shown, rows) if paging[0] == 1 else shown, paging
 
 
 def _with_own_row(call: Call, shown: Sequence[Fields], rows: Sequence[Fields]) -> list[Fields]:
