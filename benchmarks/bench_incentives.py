@@ -19,11 +19,15 @@ RATE = 0.5
 
 def first_run_seconds(*arguments: str) -> float:
     """The whole command in a new process, with nothing compiled yet."""
-    command = [sys.executable, "-c", "from truthcast.cli.app import main; raise SystemExit(main())", *arguments]
     with tempfile.TemporaryDirectory() as cache:
-        started = time.perf_counter()
-        subprocess.run(command, env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True, capture_output=True)
-        return time.perf_counter() - started
+        return seconds_of(arguments, cache)
+
+
+def seconds_of(arguments: tuple[str, ...], cache: str) -> float:
+    command = [sys.executable, "-c", "from truthcast.cli.app import main; raise SystemExit(main())", *arguments]
+    started = time.perf_counter()
+    subprocess.run(command, env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True, capture_output=True)
+    return time.perf_counter() - started
 
 
 def numpy_best_responses(forecasters: int, questions: int, repeats: int) -> float:
@@ -49,11 +53,29 @@ def simulated_best_responses(forecasters: int, questions: int, repeats: int, wor
     return truthcast.simulate(**size, learners="hedge", rate=RATE, crowds="best-respond").results[0]["misreport"]
 
 
+def check_options(options: int) -> None:
+    """Twenty questions with this many options, answered by ten forecasters."""
+    forecasts = np.random.default_rng(0).dirichlet(np.ones(options), (20, 10))
+    verdict = truthcast.check(forecasts, np.arange(20) % options)
+    assert verdict.truthful and "200 of the 200" in verdict.searched
+
+
+def first_and_warm_seconds(*arguments: str) -> tuple[float, float]:
+    """The whole command with nothing compiled, and then the best of three more runs that keep what was."""
+    with tempfile.TemporaryDirectory() as cache:
+        first, *later = (seconds_of(arguments, cache) for _ in range(4))
+    return first, min(later)
+
+
 def measure() -> Iterator[Ratio]:
     yield Ratio("`check`, first run after install", first_run_seconds("check"), "s", at_most=5)
     slowest = max(first_run_seconds("check", "--learner", name) for name in LEARNERS)
     yield Ratio("The same for the slowest learner", slowest, "s", at_most=5)
     yield Ratio("`check --learner elf --ahead 3`", first_run_seconds("check", "--learner", "elf", "--ahead", "3"), "s")
+
+    yield Ratio("`check --prize compound`", first_run_seconds("check", "--prize", "compound"), "s", at_most=5)
+    few, many = best_times(lambda: check_options(30), lambda: check_options(300), repeats=2)
+    yield Ratio("`check` on 200 forecasts of 300 options", many / few, "× the time for 30 options", at_most=12)
 
     size = (10, 200, 20)
     assert abs(numpy_best_responses(*size) - simulated_best_responses(*size)) < 1e-3
@@ -70,4 +92,9 @@ def measure() -> Iterator[Ratio]:
     if folder := real_data():
         files = [folder / "squiggle_afl" / name for name in ("forecasts.csv", "outcomes.csv")]
         checking, running = best_times(lambda: truthcast.check(*files), lambda: truthcast.run(*files), repeats=3)
-        yield Ratio("`check` on every forecast of squiggle_afl", checking / running, "× the time of `run`")
+        yield Ratio("`check` on squiggle_afl", checking / running, "× the time of `run`")
+        for name, forecasts in (("flusight_trend", "forecasts.csv"), ("numeric/flusight", "forecasts.csv.gz")):
+            first, warm = first_and_warm_seconds(
+                "compare", *(str(folder / name / f) for f in (forecasts, "outcomes.csv"))
+            )
+            yield Ratio(f"First `compare` on {name}", first / warm, "× a warm one", at_most=10)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Group, Parameter
 
 from truthcast.cli import options, own
-from truthcast.cli.terminal import JsonFlag, note, print_json, print_table, progress_bar, say
+from truthcast.cli.terminal import JsonFlag, note, print_json, print_reading, print_table, progress_bar, say
 from truthcast.errors import InputError
 
 if TYPE_CHECKING:
@@ -140,6 +140,7 @@ def check(
             drift=drift, situations=situations, seed=seed, layout=layout, progress=progress,
         )  # fmt: skip
     verdicts: list[Any] = [verdict, *verdict.others]
+    print_reading(getattr(verdict, "reading", ""))
     for text in dict.fromkeys(text for each in verdicts for text in getattr(each, "notes", ())):
         note(text)
     if json:
@@ -188,29 +189,41 @@ def _print_limits(verdict: "Verdict") -> None:
 
 def _print_forecasters(verdicts: Sequence["Hindsight"], top: int) -> None:
     """One verdict is shown with each forecaster's best lie, and several side by side."""
-    from truthcast.studies.check.verdict import percent
-
-    size = percent if verdicts[0].is_share else "{:.3g}".format
     by_name = [{row["forecaster"]: row for row in verdict.forecasters} for verdict in verdicts]
-    names = sorted(by_name[0], key=lambda name: -max(rows[name]["total_gain"] for rows in by_name))
+    names = sorted(by_name[0], key=lambda name: -max(_all_lies(rows[name]) for rows in by_name))
     shown, columns = names[:top] if top > 0 else names, ["Forecaster", "Checked"]
     table: list[list[Any]] = [[name, by_name[0][name]["checked"]] for name in shown]
     for verdict, rows in zip(verdicts, by_name, strict=True):
-        method = f"{verdict.checked.rpartition(' ')[2]}: " * (len(verdicts) > 1)
-        columns += [f"{method}got", "best lie", "all lies"] if method else ["Got", "Best lie", "All lies"]
-        for cells, row in zip(table, map(rows.__getitem__, shown), strict=True):
-            cells += [
-                size(row["earned"]),
-                *(f"+{size(row[key])}" if row["lies"] else "-" for key in ("gain", "total_gain")),
-            ]
+        method = verdict.checked.rpartition(" ")[2]
+        columns += [f"Under {method}" if len(verdicts) > 1 else "Got", "Best lie", "All lies"]
+        for cells, name in zip(table, shown, strict=True):
+            cells += _amounts(rows[name], verdict.is_share)
     if len(verdicts) == 1:
         columns += ["Best on", "Said", "Best report"]
         for cells, row in zip(table, map(by_name[0].__getitem__, shown), strict=True):
             cells += [row["question"], _shown(row["belief"]), _shown(row["best_report"])] if row["lies"] else ["-"] * 3
     part = f" (top {len(shown)} of {len(names):,}; --top 0 shows all)" if len(shown) < len(names) else ""
-    print_table(f"What each could have gained{part}", columns, table, left=["Forecaster", "Best on"])
-    say("All lies: the sum of the gains on the forecasts checked, each worked out with the others left as they were.")
+    print_table(f"What each got, and what lies would have added{part}", columns, table, left=["Forecaster", "Best on"])
+    say(
+        "Best lie: the most that changing one forecast adds. All lies: the sum of those gains over all their forecasts."
+    )
+    say("Each gain is worked out with the other forecasts left alone, so the sum is only a guide to lying throughout.")
+    if any(row["checked"] < row["forecasts"] for row in by_name[0].values()):
+        say("Sums are scaled up from the forecasts that were checked. --situations checks more.")
     say()
+
+
+def _all_lies(row: dict[str, Any]) -> float:
+    return float(row["total_gain"] * row["forecasts"] / row["checked"])
+
+
+def _amounts(row: dict[str, Any], is_share: bool) -> list[str]:
+    from truthcast.studies.check.verdict import percent
+
+    def shown(amount: float) -> str:
+        return f"{amount:.3g}" if not is_share else percent(amount) if amount <= 1 + 1e-9 else "over 100%"
+
+    return [shown(row["earned"]), *((shown(row["gain"]), shown(_all_lies(row))) if row["lies"] else "--")]
 
 
 def _shown(report: Any) -> str:

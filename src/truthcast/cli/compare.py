@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from truthcast.cli import options, own
-from truthcast.cli.terminal import JsonFlag, note, number, print_json, print_table, progress_bar, say
+from truthcast.cli.terminal import JsonFlag, note, number, print_json, print_reading, print_table, progress_bar, say
 from truthcast.engine import defaults
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ def compare(
             forecasts, outcomes, learners=own.learners(learner), pools=pool, rule=own.function(rule), timing=timing,
             drift=drift, seed=seed, layout=layout, workers=workers, scheduler=scheduler, progress=progress,
         )  # fmt: skip
+    print_reading(result.reading)
     for text in result.notes:
         note(text)
     if json:

@@ -61,6 +61,8 @@ class Comparison:
     notes: tuple[str, ...]
     rivals: list[ComparedMethod]
     """The ensembles that came with the input, named in `pool`. Each is judged on the questions that it answered."""
+    reading: str
+    """How the input was read."""
 
     @cached_property
     def table(self) -> "pl.DataFrame":
@@ -197,7 +199,7 @@ def _compared(
         row(forecasts, losses_like_consensus(default, rule, forecasts), name)
         for name, forecasts in _rival_forecasts(panel, default)
     ]
-    return Comparison(sorted(methods, key=lambda method: method["mean_loss"]), scored, notes, rivals)
+    return Comparison(sorted(methods, key=lambda method: method["mean_loss"]), scored, notes, rivals, panel.reading)
 
 
 def _rival_forecasts(panel: Panel, default: QuestionResults) -> Iterator[tuple[str, Floats]]:

@@ -6,15 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truthcast._runtime.arrays import Bools, Floats
+from truthcast._runtime.arrays import Bools, Floats, Ints
+from truthcast._runtime.compiled import compiling
 from truthcast.contest.paying.cut_off import cut_off
 from truthcast.errors import InputError
 from truthcast.questions.panel import Panel
 from truthcast.studies.check.hindsight.pay import pay_what_if
 from truthcast.studies.check.hindsight.standings import ScoreWhatIf, WeightWhatIf
 from truthcast.studies.check.hindsight.what_if import WhatIf
+from truthcast.studies.check.hunt import Hunt
 from truthcast.studies.check.payoffs import Payoff, PayPayoff, WeightPayoff
-from truthcast.studies.check.verdict import Verdict
+from truthcast.studies.check.verdict import NEARLY, Verdict
 from truthcast.studies.check.worlds import Said
 
 BUDGET = 5.0
@@ -27,6 +29,8 @@ class Hindsight(Verdict):
 
     forecasters: tuple[dict[str, Any], ...] = ()
     notes: tuple[str, ...] = ()
+    reading: str = ""
+    """How the input was read."""
     is_share: bool = True
     """Whether amounts are shares of the weight or the purse. Otherwise they are scores."""
 
@@ -37,6 +41,7 @@ class _Checked(NamedTuple):
     belief: Said
     best_report: Said
     gain: float
+    honest: float | None
 
 
 def check_contest(
@@ -64,7 +69,7 @@ def check_contest(
             checked += batch
             if progress:
                 progress(place * total + len(checked), len(what_ifs) * total)
-        verdicts.append(_summary(what_if, checked, int(np.count_nonzero(seconds))))
+        verdicts.append(_summary(what_if, checked, np.bincount(what_if.codes[seconds > 0])))
     return replace(verdicts[0], others=tuple(verdicts[1:]))
 
 
@@ -112,7 +117,7 @@ def _each_question(what_if: WhatIf, chosen: Bools) -> Iterator[list[_Checked]]:
         seats = np.flatnonzero(chosen[starts[number] : starts[number + 1]])
         who, beliefs = what_if.who_on(number)[seats].tolist(), what_if.forecasts_on(number)[seats]
         yield [
-            _Checked(forecaster, number, _said(belief), _said(lie.report), lie.gain)
+            _Checked(forecaster, number, _said(belief), _said(lie.report), lie.gain, lie.honest)
             for forecaster, belief, lie in zip(who, beliefs, what_if.best_lies(number, seats), strict=True)
         ]
 
@@ -121,31 +126,44 @@ def _said(forecast: Floats) -> Said:
     return forecast.tolist() if len(forecast) > 1 else float(forecast[0])
 
 
-def _summary(what_if: WhatIf, checked: list[_Checked], eligible: int) -> Hindsight:
-    panel, payoff, earned = what_if.panel, what_if.payoff, what_if.earned()
+def _summary(what_if: WhatIf, checked: list[_Checked], eligible: Ints) -> Hindsight:
+    """`eligible` counts each forecaster's forecasts that could have been checked."""
+    panel, payoff, earned = what_if.panel, what_if.payoff, what_if.earned().tolist()
     by_forecaster: dict[int, list[_Checked]] = {}
     for forecast in checked:
         by_forecaster.setdefault(forecast.forecaster, []).append(forecast)
-    rows = [_row(panel, own, float(earned[code])) for code, own in sorted(by_forecaster.items())]
-    rows.sort(key=lambda row: -row["total_gain"])
-    top = max(rows, key=lambda row: row["gain"])
+    rows = [_row(panel, own, earned[code], int(eligible[code])) for code, own in sorted(by_forecaster.items())]
+    top = max(checked, key=lambda forecast: forecast.gain)
+    where = {"forecaster": panel.forecasters[top.forecaster], "question": panel.questions[top.question]}
+    relative = top.gain / top.honest if top.honest and payoff.is_share else None
+    story, nearly = [], False
+    if top.gain:
+        story.append("That is the forecast by {forecaster} on the question {question}.".format(**where))
+    if isinstance(payoff, PayPayoff):
+        with compiling(False):
+            sound = Hunt(payoff, horizon=1).one_wager_is_truthful()
+        nearly = sound and relative is not None and relative <= NEARLY
+        if top.honest is not None:
+            story.append(payoff.earnings(top.honest, top.gain))
+        elif not sound:
+            story.append("No one lie would have changed this contest, but in others it pays to lie under this method.")
     searched = (
-        f"Searched {len(checked):,} of the {eligible:,} last forecasts on resolved questions, by exact expectation. "
-        f"Each was taken as its author's belief, and {what_if.method}."
+        f"Searched {len(checked):,} of the {eligible.sum():,} last forecasts on resolved questions, by exact "
+        f"expectation. Each was taken as its author's belief, and {what_if.method}."
     )
-    story = [f"That is the forecast by {top['forecaster']} on the question {top['question']}."] * (top["gain"] > 0)
     return Hindsight(
-        not top["gain"], top["belief"], top["best_report"], top["gain"], searched, tuple(story),
-        {"forecaster": top["forecaster"], "question": top["question"]}, tuple(rows), (*panel.notes, *what_if.notes()),
-        payoff.is_share, checked=payoff.label,
+        not top.gain, top.belief, top.best_report, top.gain, searched, tuple(story), where,
+        tuple(sorted(rows, key=lambda row: -row["total_gain"])), (*panel.notes, *what_if.notes()), panel.reading,
+        payoff.is_share, checked=payoff.label, honest=top.honest, relative_gain=relative, nearly_truthful=nearly,
     )  # fmt: skip
 
 
-def _row(panel: Panel, own: list[_Checked], earned: float) -> dict[str, Any]:
+def _row(panel: Panel, own: list[_Checked], earned: float, forecasts: int) -> dict[str, Any]:
     best = max(own, key=lambda forecast: forecast.gain)
     return {
         "forecaster": panel.forecasters[best.forecaster],
         "earned": earned,
+        "forecasts": forecasts,
         "checked": len(own),
         "lies": sum(forecast.gain > 0 for forecast in own),
         "total_gain": sum(forecast.gain for forecast in own),

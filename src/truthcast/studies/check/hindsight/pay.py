@@ -29,7 +29,7 @@ from truthcast.studies.check.payoffs import PayPayoff
 TIE = 1e-11
 """Scores this close are equal but for rounding."""
 LOTTERY_RUNS = 1000
-SECONDS_FOR_A_WAGER = 1e-5
+SECONDS_FOR_A_WAGER = 5e-6
 
 
 def pay_what_if(payoff: PayPayoff, panel: Panel) -> WhatIf:

@@ -15,13 +15,15 @@ from truthcast.studies.check.search import GRID, NUDGE
 ZOOMS, PLACES_IN_A_ZOOM = 4, 10
 MOST_CELLS = 1 << 20
 """How many losses are held at once."""
-SECONDS_FOR_A_LINE, SECONDS_FOR_A_CELL = 3e-4, 1e-8
+SECONDS_FOR_A_LINE, SECONDS_FOR_A_CELL = 1.5e-4, 5e-9
 """Rough costs, by which a large contest is sampled. No clock is read, so every machine checks the same forecasts."""
 
 
 class BestLie(NamedTuple):
     report: Floats
     gain: float
+    honest: float | None = None
+    """What honesty is expected to earn, where a lie pays and that is known."""
 
 
 class WhatIf(ABC):
@@ -101,7 +103,8 @@ class WhatIf(ABC):
             expect = self._expectation(number, seat, belief, honest)
             for direction in directions(kind, forecasts[seat], crowd, spread):
                 better = self._along(expect, direction(lie.report))
-                lie = BestLie(better.report, lie.gain + better.gain) if better.gain else lie
+                if better.gain:
+                    lie = better._replace(gain=lie.gain + better.gain, honest=lie.honest if lie.gain else better.honest)
             lies.append(lie)
         return lies
 
@@ -128,4 +131,4 @@ class WhatIf(ABC):
             places, values = np.append(places, finer), np.append(values, expect(line.at(finer)))
         # Where many reports do equally well, the one nearest to the belief says most.
         best = np.where(values >= values.max() - self.payoff.tolerance / 10, np.abs(places - line.start), 2).argmin()
-        return BestLie(line.at(places[[best]])[0], float(values[best] - values[0]))
+        return BestLie(line.at(places[[best]])[0], float(values[best] - values[0]), float(values[0]))
