@@ -6,6 +6,7 @@ from typing import Any
 
 from truthcast.studies.check.worlds import Said
 
+MOST_SPELLED_OUT = 10
 NEARLY = 0.02
 """The largest gain, as a part of what honesty earns, that is described as nearly truthful."""
 
@@ -52,18 +53,21 @@ class Verdict:
     def headline(self) -> str:
         if self.truthful:
             return "No profitable lie found."
-        digits = next((n for n in range(4, 9) if self._move(n) != f"report {spoken(self.belief, n)}"), 9)
         size = "" if self.relative_gain is None else f", or {percent(self.relative_gain)} of what honesty earns"
-        return (
-            f"{'Nearly' if self.nearly_truthful else 'Not'} truthful: believing {spoken(self.belief, digits)}, "
-            f"it pays to {self._move(digits)}, for a gain of {self.gain:.3g}{size}."
-        )
+        return f"{'Nearly' if self.nearly_truthful else 'Not'} truthful: {self._lie()}, for a gain of {self.gain:.3g}{size}."
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
 
-    def _move(self, digits: int) -> str:
-        return "skip the question" if self.best_report is None else f"report {spoken(self.best_report, digits)}"
+    def _lie(self) -> str:
+        belief, report, where = self.belief, self.best_report, ""
+        if report is None:
+            return f"believing {spoken(belief)}, it pays to skip the question"
+        if isinstance(belief, list) and isinstance(report, list) and len(belief) > MOST_SPELLED_OUT:
+            most = max(range(len(belief)), key=[abs(a - b) for a, b in zip(belief, report, strict=True)].__getitem__)
+            belief, report, where = belief[most], report[most], f" for number {most + 1} of a forecast's {len(belief)}"
+        digits = next((n for n in range(4, 9) if spoken(report, n) != spoken(belief, n)), 9)
+        return f"believing {spoken(belief, digits)}{where}, it pays to report {spoken(report, digits)}"
 
 
 def spoken(report: Said, digits: int = 4) -> str:
@@ -71,10 +75,12 @@ def spoken(report: Said, digits: int = 4) -> str:
 
     >>> spoken(0.67831), spoken([0.5, 0.25, 0.25])
     ('0.6783', '(0.5, 0.25, 0.25)')
+    >>> spoken(123456.7)
+    '123457'
     """
     if isinstance(report, list):
         return f"({', '.join(spoken(value, digits) for value in report)})"
-    return f"{round(report, digits):.{digits}g}"
+    return f"{round(report, digits):.{max(digits, len(str(int(abs(report)))))}g}"
 
 
 def percent(share: float) -> str:

@@ -100,14 +100,14 @@ def _affordable_forecasters(panel: Panel, seconds: Floats, earned: Floats) -> Bo
 
 
 def _spread(panel: Panel, eligible: Bools, limit: int) -> Bools:
-    """Mark up to `limit` of each forecaster's eligible forecasts, at even intervals and ending with the last."""
+    """Mark up to `limit` of each forecaster's eligible forecasts, one from the middle of each equal stretch."""
     places = np.flatnonzero(eligible)
     places = places[np.argsort(panel.codes()[places], kind="stable")]
     _, firsts, counts = np.unique(panel.codes()[places], return_index=True, return_counts=True)
     turn, count = np.arange(len(places)) - np.repeat(firsts, counts), np.repeat(counts, counts)
     limit = min(limit, int(counts.max()))
     chosen = np.zeros(len(eligible), bool)
-    chosen[places] = (turn + 1) * limit // count > turn * limit // count
+    chosen[places] = ((turn + 1) * limit + count // 2) // count > (turn * limit + count // 2) // count
     return chosen
 
 
@@ -151,6 +151,8 @@ def _summary(what_if: WhatIf, checked: list[_Checked], eligible: Ints) -> Hindsi
         f"Searched {len(checked):,} of the {eligible.sum():,} last forecasts on resolved questions, by exact "
         f"expectation. Each was taken as its author's belief, and {what_if.method}."
     )
+    if len(rows) < (everyone := np.count_nonzero(eligible)):
+        searched += f" Of {everyone:,} forecasters, only the {len(rows):,} who did best were checked."
     return Hindsight(
         not top.gain, top.belief, top.best_report, top.gain, searched, tuple(story), where,
         tuple(sorted(rows, key=lambda row: -row["total_gain"])), (*panel.notes, *what_if.notes()), panel.reading,

@@ -23,13 +23,13 @@ from truthcast.questions.panel import Panel
 from truthcast.scoring import metaculus
 from truthcast.scoring.exact import POINTS
 from truthcast.studies.check.hindsight.losses import losses_by_outcome
-from truthcast.studies.check.hindsight.what_if import SECONDS_FOR_A_CELL, WhatIf
+from truthcast.studies.check.hindsight.what_if import WhatIf
 from truthcast.studies.check.payoffs import PayPayoff
 
 TIE = 1e-11
 """Scores this close are equal but for rounding."""
 LOTTERY_RUNS = 1000
-SECONDS_FOR_A_WAGER = 5e-6
+SECONDS_FOR_A_WAGER = 4e-5
 
 
 def pay_what_if(payoff: PayPayoff, panel: Panel) -> WhatIf:
@@ -145,10 +145,16 @@ class _Compounded(_PayWhatIf):
         return [(self.who_on(number), losses[starts[number] : starts[number + 1]]) for number in numbers]
 
     def cells(self) -> Floats:
-        questions, cells = self.division.wagers.questions, np.zeros(len(self.panel.questions))
-        each = self.panel.sizes[questions] + SECONDS_FOR_A_WAGER / SECONDS_FOR_A_CELL / 8
-        cells[questions] = 2 * each[::-1].cumsum()[::-1] + len(self.panel.forecasters)
-        return cells
+        return 3 * self._from_each_on(self.panel.sizes) + len(self.panel.forecasters)
+
+    def seconds(self) -> Floats:
+        return super().seconds() + SECONDS_FOR_A_WAGER * self.lines() * self._from_each_on(self.panel.sizes > 0)
+
+    def _from_each_on(self, amounts: Any) -> Floats:
+        """For each question, the sum over it and those that are played after it."""
+        questions, sums = self.division.wagers.questions, np.zeros(len(amounts))
+        sums[questions] = amounts[questions][::-1].cumsum()[::-1]
+        return sums
 
     def questions(self, wanted: Bools) -> Iterator[int]:
         self._balances = self.in_panel_order(self.division.opening / self.division.opening.sum())[:, None]

@@ -72,15 +72,16 @@ class WhatIf(ABC):
         """For each question, the work of valuing one set of losses."""
         return self.panel.sizes.astype(float)
 
+    def lines(self) -> Ints:
+        """For each question, about how many lines of reports are searched."""
+        return np.minimum(self.panel.widths, MOST_SINGLED_OUT + 2)
+
     def seconds(self) -> Floats:
         """For each question, roughly how long one forecast takes to check."""
         widths, numeric = self.panel.widths, self.panel.kinds.numeric
-        outcomes, lines = (
-            np.where(numeric, 2 * widths + 2, np.maximum(widths, 2)),
-            np.minimum(widths, MOST_SINGLED_OUT + 2),
-        )
+        outcomes = np.where(numeric, 2 * widths + 2, np.maximum(widths, 2))
         cells = (len(self.grid) + 3) * outcomes * (self.cells() + np.where(numeric, widths, 0))
-        return lines * (SECONDS_FOR_A_LINE + SECONDS_FOR_A_CELL * cells)  # type: ignore[no-any-return]
+        return self.lines() * (SECONDS_FOR_A_LINE + SECONDS_FOR_A_CELL * cells)  # type: ignore[no-any-return]
 
     def forecasts_on(self, number: int) -> Floats:
         panel = self.panel
