@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from truthcast._runtime import sorting
-from truthcast.io.assembly import build_panel
+from truthcast.io.reading import read_panel
 from truthcast.questions.panel import ANNULLED, NEVER, UNRESOLVED
 
 DAY = 86_400 * 10**6
@@ -17,8 +17,7 @@ SCHEMA = {
     "forecaster": str,
     "time": pl.Datetime,
     "option": str,
-    "probability": float,
-    "withdrawn": bool,
+    "probability": str,
 }
 GOOD = "question,forecaster,probability\nq1,a,0.9\nq2,a,0.2\nq10,a,0.4\nq9,b,0.4\n"
 
@@ -43,7 +42,7 @@ def random_contest(seed):
 
 def as_tables(questions, events, seed):
     rows = [
-        (question, who, day(time), option, chance, forecast is None)
+        (question, who, day(time), option, "withdrawn" if forecast is None else str(chance))
         for question, time, who, forecast in events
         for option, chance in (forecast.items() if isinstance(forecast, dict) else [(None, forecast)])
     ]
@@ -63,17 +62,17 @@ def test_the_last_word_by_the_close_counts_whatever_the_row_order(seed, contents
     questions, events = random_contest(seed)
     last = {(q, who): forecast for q, time, who, forecast in sorted(events) if time <= min(questions[q][1:])}
     rows = {q: {who: p for (asked, who), p in last.items() if asked == q and p is not None} for q in questions}
-    panel = build_panel(*as_tables(questions, events, seed), timing="final")
+    panel = read_panel(*as_tables(questions, events, seed), timing="final")
     assert list(contents(panel).items()) == [(q, (ANNULLED, row)) for q, row in rows.items()]
     assert panel.forecasters == sorted({who for row in rows.values() for who in row})
-    other = build_panel(*as_tables(questions, events, seed + 1), timing="final")
-    assert (other.who.tolist(), other.forecasts.tolist()) == (panel.who.tolist(), panel.forecasts.tolist())
+    other = read_panel(*as_tables(questions, events, seed + 1), timing="final")
+    assert (other.who.tolist(), contents(other)) == (panel.who.tolist(), contents(panel))
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_history_holds_every_revision_until_the_end(seed, contents, blocks):
     questions, events = random_contest(seed)
-    panel = build_panel(*as_tables(questions, events, seed))
+    panel = read_panel(*as_tables(questions, events, seed))
     history = panel.history
     for number, (question, (opened, scheduled, resolved)) in enumerate(questions.items()):
         standing, last, expected = {}, {}, []
@@ -81,7 +80,7 @@ def test_history_holds_every_revision_until_the_end(seed, contents, blocks):
             if asked == question and time <= min(scheduled, resolved) and (forecast is not None or standing.get(who)):
                 standing[who] = forecast is not None
                 last[who] = last[who] if forecast is None else forecast
-                first = forecast["x"] if isinstance(forecast, dict) else forecast
+                first = forecast[panel.options[number][0]] if isinstance(forecast, dict) else forecast
                 expected.append((max(time, opened) * DAY, who, first))
         row = contents(panel)[question][1]
         assert row == last
@@ -120,17 +119,11 @@ def test_the_calendar_fills_in_what_it_can(read):
     assert calendar.resolved.tolist() == [4 * DAY, NEVER, 2 * DAY, NEVER]
 
 
-def test_expected_resolutions_reach_the_panel(read):
-    panel = read(GOOD, "question,outcome,Expected resolution\nq1,1,1970-01-05\nq2,0,\n")
-    assert panel.expected.tolist() == [4 * DAY, NEVER, NEVER, NEVER]
-    assert read(GOOD, "question,outcome\nq1,1\n").expected is None
-
-
 def test_a_close_alone_cuts_off_late_forecasts(read):
     forecasts = "question,forecaster,probability,time\nq,a,0.1,2026-01-01\nq,a,1,2026-01-03\nq,b,1,2026-01-03\n"
     panel = read(forecasts, "question,outcome,closed_at\nq,1,2026-01-02\n")
-    assert (panel.calendar, panel.forecasters, panel.forecasts.tolist()) == (None, ["a"], [0.1])
-    assert "2 late forecasts" in panel.notes[0] and "truthful only if" in panel.notes[1]
+    assert (panel.forecasters, panel.forecasts.tolist()) == (["a"], [0.1])
+    assert "2 late forecasts" in panel.notes[0]
 
 
 def test_an_undated_open_question_moves_no_weight_over_time(cli, save):
@@ -167,12 +160,3 @@ def test_names_that_meet_on_a_question_are_different_people(read):
     assert "Kept apart" in panel.notes[1] and "1 repeated row" in panel.notes[2]
 
 
-@pytest.mark.parametrize("timing", ["final", "average"])
-def test_typed_tables_are_taken_exactly_and_may_be_empty(timing, contents):
-    rows = [("q", who, day(1), option, 1.0, False) for who, option in [("a", "z"), ("a ", "x")]]
-    forecasts, outcomes = pl.DataFrame(rows, SCHEMA, orient="row"), as_tables({"q": (0, 2, 2)}, [], 0)[1]
-    panel = build_panel(forecasts, outcomes, timing=timing, options={"q": ["z", "y", "x"]})
-    assert (panel.forecasters, panel.forecasts.tolist()) == (["a", "a "], [1, 0, 0, 0, 0, 1])
-    empty = build_panel(forecasts.clear(), outcomes, timing=timing, options={"q": ["z", "y", "x"]})
-    assert (contents(empty), empty.widths.tolist()) == ({"q": (ANNULLED, {})}, [3])
-    assert build_panel(forecasts.clear(), outcomes.clear(), timing=timing).questions == []

@@ -168,7 +168,7 @@ def test_a_workbooks_error_cell_is_not_a_skip(refusal, tmp_path):
 def test_whole_numbers_name_the_same_question_in_any_type(read, contents):
     forecasts = pd.DataFrame({"question": [1.0, 2.0, None], "forecaster": [7, 7, 7], "probability": [0.5, 0.1, None]})
     outcomes = pl.DataFrame({"question": [1, 2], "outcome": [1.0, float("nan")]})
-    assert contents(read(forecasts, outcomes)) == {"1": (1, {"7": 0.5}), "2": (UNRESOLVED, {"7": 0.1})}
+    assert contents(read(forecasts, outcomes)) == {"1": (1, {7: 0.5}), "2": (UNRESOLVED, {7: 0.1})}
 
 
 @pytest.mark.parametrize(
@@ -197,6 +197,11 @@ def test_short_utf_8_is_never_taken_for_another_encoding(name, read):
 def test_quotes_within_names_are_kept(read):
     text = 'question,forecaster,probability\n5" of rain,a,0.1\n"a ""b"",\nc",a,0.2\n6" of rain,a,0.3\n'
     assert set(read(text).questions) == {'5" of rain', 'a "b",\nc', '6" of rain'}
+
+
+def test_one_column_of_names_may_hold_commas_and_spaces(save):
+    table = read_table(save("Full name\nLee, Ann\nBo Smith; Jr\n", "names.csv"), ["forecaster"])
+    assert table.text("forecaster") == ["Lee, Ann", "Bo Smith; Jr"]
 
 
 def test_any_small_table_is_read_as_tolerantly(save):

@@ -4,8 +4,8 @@ def test_a_report_does_not_reveal_where_its_input_was_kept(cli, tmp_path):
     (folder / "forecasts.csv").write_text("question,forecaster,probability,remark\nq,a,90,x\nq,b,40,y\n")
     (folder / "outcomes.csv").write_text("question,outcome\nq,1\n")
     (folder / "other.csv").write_text("colour,size\nred,1\n")
-    notes = cli("run", folder, "--json", "--out", tmp_path / "out").json["notes"]
-    assert sum("forecasts.csv" in note or "other.csv" in note for note in notes) == 3
+    said = cli("run", folder, "--json", "--out", tmp_path / "out").err
+    assert "Read forecasts.csv as" in said and "Not read: 'other.csv'" in said
     assert [path.name for path in (tmp_path / "out").iterdir() if b"confidential" in path.read_bytes()] == []
 
 

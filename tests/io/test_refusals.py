@@ -100,7 +100,7 @@ REFUSED = {
     "a damaged zip": (b"PK\3\4 and no more", None, ["cannot be unpacked"]),
     "a damaged Parquet file": (b"PAR1 and no more", None, ["Parquet"]),
     "a frame of lists": (
-        pl.DataFrame({"question": ["q"], "forecaster": ["a"], "probability": [[0.5]]}),
+        pl.DataFrame({"question": ["q"], "forecaster": ["a"], "probability": [[[0.5]]]}),
         None,
         ["List"],
     ),

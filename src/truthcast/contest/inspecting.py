@@ -60,12 +60,13 @@ def inspect(forecasts: Any, outcomes: Any = None, *, timing: str = "auto", layou
     (['question', 'forecaster', 'probability', 'outcome'], 'percent')
     """
     reader = Reader(forecasts, outcomes, layout or Layout())
-    columns = [
-        {"table": sheet.public_name, "column": name, "role": "+".join(roles), "examples": examples}
-        for place, sheet in enumerate(reader.sheets)
-        for index, (name, roles) in enumerate(reader.layout.roles(outcomes=place == 1).items())
-        if (examples := sheet.sample(index).unique(maintain_order=True).head(3).to_list()) is not None
-    ]
+    columns = []
+    for place, sheet in enumerate(reader.sheets):
+        roles = reader.layout.roles(outcomes=place == 1)
+        for index, name in enumerate(sheet.names):
+            examples = sheet.sample(index).unique(maintain_order=True).head(3).to_list()
+            role = "+".join(roles.get(name, ["unused"]))
+            columns.append({"table": sheet.public_name, "column": name, "role": role, "examples": examples})
     try:
         panel = reader.read(timing)
     except InputError as error:

@@ -33,10 +33,9 @@ def describe_tables(sheets: Sequence[Sheet], layout: Layout, panel: Panel) -> st
     guessed: dict[str, list[str]] = {}
     unused: list[str] = []
     for outcomes, sheet in enumerate(sheets):
-        for name, header in zip(sheet.names, sheet.headers, strict=True):
-            role = layout.roles(bool(outcomes))[name][0] if len(sheet.names) < 200 else "forecasts"
+        for name, (role, *_) in layout.roles(bool(outcomes)).items():
             if role in ("info", "unused"):
-                unused += [name] * (bool(header) and name not in (*layout.ignore, *unused))
+                unused += [name] * (name in sheet.headers and name not in (*layout.ignore, *unused))
             elif role != "forecasts" and plain(name) != plain(role) and name not in guessed.setdefault(role, []):
                 guessed[role].append(name)
     details = [f"{role} from {' and '.join(map(quoted, names))}" for role, names in guessed.items()]

@@ -9,7 +9,6 @@ from typing import Any
 
 import polars as pl
 
-from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
 from truthcast.io import limits
 from truthcast.io.content import Content, decode, load
@@ -17,6 +16,7 @@ from truthcast.io.headers import plain, rank
 from truthcast.io.sheet import Sheet, from_frame
 
 Record = dict[str, Any]
+EXAMPLE = '{"question": "q1", "forecaster": "ada", "probability": 0.7}'
 COLLECTIONS = ("forecasts", "predictions", "outcomes", "resolutions")
 
 
@@ -65,14 +65,6 @@ def _sheets(name: str, value: Any, label: str) -> Iterator[Sheet]:
     if isinstance(value, dict) and not _is_one_table(value):
         about = {key: item for key, item in value.items() if isinstance(item, str)}
         tables = {key: item for key, item in value.items() if _holds_table(key, item)}
-        if (
-            len(tables) > 1
-            and len({tuple(item) if isinstance(item, dict) else key for key, item in tables.items()}) == 1
-        ):
-            raise InputError(
-                f"{name} nests objects under keys such as {listed(list(tables), 2)}, and that nesting is not supported. "
-                'Flatten it to a list of records, as in [{"question": "q1", "forecaster": "ada", "probability": 0.7}].'
-            )
         for key, item in tables.items():
             inner = name if len(tables) == 1 else f"{name} [{key}]"
             yield from (replace(sheet, about=about) for sheet in _sheets(inner, item, key))
@@ -124,11 +116,13 @@ def _from_records(name: str, records: list[Any], noun: str, numbers: Sequence[in
     rows, origins = [], []
     for number, record in zip(numbers, records, strict=True):
         if not isinstance(record, dict):
-            raise InputError(
-                f"{name}, {noun} {number}: this is not a row of the table. Write each as in "
-                '{"question": "q1", "forecaster": "ada", "probability": 0.7}.'
-            )
+            raise InputError(f"{name}, {noun} {number}: this is not a row of the table. Write each as in {EXAMPLE}.")
         for row in _flattened(record):
+            if "" in row and (nested := [key for key, cell in row.items() if isinstance(cell, dict)]):
+                raise InputError(
+                    f"{name} has objects under {row['']!r} and then {nested[0]!r}, and that nesting is not supported. "
+                    f"Flatten it to a list of records, each as in {EXAMPLE}."
+                )
             rows.append(row)
             origins.append(number)
     spellings: dict[str, list[str]] = {}

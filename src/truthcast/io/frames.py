@@ -105,7 +105,7 @@ def with_integer_labels(panel: Panel, sheet: Sheet, layout: Layout) -> Panel:
                 if sheet.integer_headers
                 else names
             )
-        types = [kind for name, kind in zip(sheet.names, sheet.types, strict=True) if role in roles[name]]
+        types = [kind for name, kind in zip(sheet.names, sheet.types, strict=True) if role in roles.get(name, ())]
         is_integer = len(types) == 1 and types[0].is_integer()
         return [int(name) if name.removeprefix("-").isdecimal() else name for name in names] if is_integer else names
 

@@ -176,6 +176,11 @@ def flag(role: str, header: str = "HEADER", *, outcomes: bool = False) -> str:
     return f"--{'outcomes-' * outcomes}role {f'{header}={role}'!r}"
 
 
+def roles_of_forecasts(kind: str | None) -> list[str]:
+    """What one column of forecasts holds. With no kind for the whole table, each question's own kind says which."""
+    return ["value"] if kind in ("number", "date") else ["probability"] if kind else ["probability", "value"]
+
+
 def _field(role: str) -> str:
     return f"{role.partition('_')[0]}_column"
 

@@ -14,11 +14,11 @@ from truthcast.io.assembly import assemble
 from truthcast.io.cells import INFO
 from truthcast.io.describing import describe_contest, describe_tables
 from truthcast.io.headers import plain
-from truthcast.io.inference.forecasts import with_direction
+from truthcast.io.inference.forecasts import chance_of
 from truthcast.io.inference.roles import infer_layout
 from truthcast.io.inference.sheets import holds_forecasts, pick, pick_both
 from truthcast.io.inference.survey import Survey
-from truthcast.io.layout import OF_FORECASTS, OF_QUESTIONS, Layout, flag
+from truthcast.io.layout import OF_FORECASTS, OF_QUESTIONS, Layout
 from truthcast.io.matching import refuse_option_twins
 from truthcast.io.names import is_in, ranked
 from truthcast.io.reshaping import read_tables
@@ -148,20 +148,17 @@ def read_table(
     """
     layout, roles = layout or Layout(), [*required, *optional]
     survey = Survey(pick(open_source(source, layout, "table"), layout.sheet, "table"), layout, roles)
+    for name in layout.question_column if "question" in roles else ():
+        if not survey.give(name, "question"):
+            raise survey.error(f"there is no column {name!r} for --question-column.")
     for role in roles:
-        for name in layout.columns(role):
-            if not survey.called(name):
-                survey.refuse(
-                    f"there is no column {name!r} for {flag(role, name)}, only {listed(survey.sheet.names, 30)}."
-                )
         survey.claim(role, [column for column in survey.free if column.key == plain(role)])
     for role in roles:
         others = set(map(plain, (aliases or {}).get(role, ())))
         survey.claim(role, [column for column in survey.free if column.key in others] or None)
     survey.require(*required)
+    layout = replace(layout, chance_of=chance_of(survey))  # type: ignore[arg-type]
     table = Table(survey.sheet, {role: found[0].index for role in roles if (found := survey.having(role))}, layout)
-    if "probability" in table and "option" not in table:
-        table.layout = with_direction(survey, survey.having("probability")[0], layout)
     if "option" in table and "forecaster" in table:
         option, who = (ranked(table.spelled(role).copy()) for role in ("option", "forecaster"))
         refuse_option_twins(table, option, [table.labels("question").codes, who.codes], None)

@@ -11,7 +11,7 @@ from truthcast.io import limits
 from truthcast.io.cells import INFO, is_time
 from truthcast.io.declarations import KIND_WORDS, split_options
 from truthcast.io.headers import plain
-from truthcast.io.layout import OF_FORECASTS, OF_QUESTIONS, Layout
+from truthcast.io.layout import OF_FORECASTS, OF_QUESTIONS, Layout, roles_of_forecasts
 from truthcast.io.numbers import LIST
 from truthcast.io.sheet import PADDING, ROW, Sheet
 from truthcast.io.table import Table
@@ -105,8 +105,7 @@ def _melted(sheet: Sheet, columns: Columns, layout: Layout) -> tuple[Sheet, Colu
     percent = all(re.search(r"(?i)[(\[] ?(in )?(%|percent|0 ?[-–] ?100)", header) for header in headers)
     titles = [*(sheet.headers[index] for index in shared.values()), across, "forecast" + " (%)" * percent]
     found = {role: index for index, role in enumerate([*shared, across])}
-    parts = {None: ["probability", "value"], "number": ["value"], "date": ["value"]}.get(layout.kind, ["probability"])
-    return sheet.rearranged(long, titles), found | dict.fromkeys(parts, len(found))
+    return sheet.rearranged(long, titles), found | dict.fromkeys(roles_of_forecasts(layout.kind), len(found))
 
 
 def _fact(sheet: Sheet, columns: Columns, *roles: str) -> dict[str, str]:

@@ -33,12 +33,12 @@ def claim_time(table: Survey, outcomes: Survey, shape: str) -> None:
     if not outcomes.having(*CLOSES, "resolved_at"):
         rivals = []
     elif not likely and moving:
-        table.refuse(
+        raise table.error(
             f"the column {moving[-1].name!r} holds dates. If it is when each forecast was made, late forecasts would "
             f"count without it. Pass {flag('time', moving[-1].name)} to use it, or --ignore {moving[-1].name!r}."
         )
     if len(likely) + len(rivals) > 1:
-        table.refuse_rivals("time", likely + rivals)
+        raise table.rivalry("time", likely + rivals)
     table.claim("time", likely)
 
 
@@ -57,14 +57,14 @@ def refuse_unused_deadlines(table: Survey, apart: Survey | None) -> None:
     if not table.having("time") or outcomes.having(*CLOSES):
         return
     for column in table.having(*CLOSES):
-        table.refuse(
+        raise table.error(
             f"the column {column.name!r} looks like a deadline, but deadlines are read from the outcomes. "
             f"Move it there, or late forecasts would count; or pass --ignore {column.name!r}."
         )
     keys = outcomes.having("question")
     for column in outcomes.free if keys else ():
         if column.is_dates and not NO_DEADLINE.match(column.key) and not outcomes.varies(column, keys):
-            outcomes.refuse(
+            raise outcomes.error(
                 f"the column {column.name!r} holds dates. If it is the deadline, late forecasts would count without "
                 f"it. Pass {flag('closed_at', column.name)} to use it, or --ignore {column.name!r}."
             )

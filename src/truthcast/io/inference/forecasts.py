@@ -1,176 +1,121 @@
 """Which column holds the forecasts, and whether they are chances of yes, chances of no, or amounts."""
 
 import re
-from dataclasses import replace
 
 import polars as pl
 
+from truthcast.errors import InputError
 from truthcast.io.headers import REMARK, rank
 from truthcast.io.inference.survey import Column, Survey
-from truthcast.io.layout import Layout, flag
+from truthcast.io.layout import flag, roles_of_forecasts
+from truthcast.io.numbers import LIST
 from truthcast.io.outcomes import MEANINGS
 
 NEUTRAL = ("forecast", "prediction", "predicted", "pred", "estimate", "value")
 """Headers that suit a probability and an amount alike."""
 CHANCE_OF_NO = re.compile(r"(p|prob|probability|chance|forecast|likelihood|percent)[\W_]*(of[\W_]*)?(no|false)\W*")
 NEGATION = re.compile(r"\b(no|not|non|false|against|never|fail\w*|wrong)\b|n['’]t\b")
-HARMLESS = set(
-    [
-        "yes",
-        "no",
-        "true",
-        "it",
-        "will",
-        "that",
-        "happens",
-        "happen",
-        "of",
-        "to",
-        "in",
-        "as",
-        "a",
-        "from",
-        "between",
-        "and",
-        "or",
-        "scale",
-        "percent",
-        "pct",
-    ]
-)
+HARMLESS = re.compile("yes|no|true|it|will|that|happens?|of|to|in|as|a|from|between|and|or|scale|percent|pct|decimal")
 PICKS = re.compile("(my|your)?(answer|pick|prediction|forecast|guess|call|vote|side|response|choice)")
 COMMENTS = re.compile("(comment|note|remark|reason|reasoning|rationale|explanation)s?")
 
 
 def claim_long(table: Survey, *, alone: bool) -> None:
     """The columns of a table with one row per forecast. It is `alone` if it must hold the outcomes too."""
-    if not table.having("probability", "value"):
-        found = table.candidates("probability")
-        if alone and table.candidates("decision") and len(found + table.candidates("value")) > 1:
-            found = [column for column in found if column.key != "chance"]
-        # Beside a confidence, a prediction of 1 or 0 is a pick.
-        found = [column for column in found if not (column.key in NEUTRAL and column.is_yes_no)] or found
-        table.claim("probability", found)
-    chances = table.having("probability")
-    values = table.candidates("value")
-    # In a file that mixes kinds, each row fills one of the two.
-    table.claim("value", [c for c in values if not any(any(map(_both, c.cells, other.cells)) for other in chances)])
+    found, values = table.candidates("probability"), table.candidates("value")
+    if alone and table.candidates("decision") and len(found + values) > 1:
+        found = [column for column in found if column.key != "chance"]
+    # Beside a confidence, a prediction of 1 or 0 is a pick.
+    found = [column for column in found if not (column.key in NEUTRAL and column.is_yes_no)] or found
+    # In a file that mixes kinds, each row fills one of the two columns.
+    table.claim("probability", [column for column in found if not any(map(column.overlaps, table.having("value")))])
+    table.claim("value", [column for column in values if not any(map(column.overlaps, table.having("probability")))])
+    if table.having("value") or any(column.key in NEUTRAL for column in found):
+        table.claim("quantile")
     if not table.having("value"):
         table.require("probability")
-    if table.having("value") or chances[0].key in NEUTRAL:
-        table.claim("quantile")
 
 
-def _both(one: str, other: str) -> bool:
-    return any(map(str.isdigit, one)) and any(map(str.isdigit, other))
-
-
-def settle_kind(table: Survey, outcomes: Survey, layout: Layout) -> Layout:
-    """A kind is declared or plain from the input. It is never guessed from the size of the numbers."""
-    columns = table.having("probability", "value", "forecasts")
-    named = {*layout.columns("probability"), *layout.columns("value"), *table.layout.roles()}
-    is_open = layout.shape != "long" or (len(columns) == 1 and columns[0].key in NEUTRAL and not named)
-    kind = layout.kind
-    if is_open and not kind and not outcomes.having("kind"):
-        kind = _kind(table, outcomes, layout, columns)  # type: ignore[assignment]
-    if layout.shape == "long" and len(columns) == 1 and (is_open or layout.kind):
-        columns[0].roles = {None: ["probability", "value"], "number": ["value"], "date": ["value"]}.get(
-            kind, ["probability"]
-        )
-        if kind in ("number", "date"):
-            table.claim("quantile")
-    if not kind and re.match("cdf|cumulative", columns[0].key) and layout.shape == "long":
-        kind = "cdf"
-    if kind not in ("number", "date") and not table.having("value") and not outcomes.having("kind"):
+def settle_kind(table: Survey, outcomes: Survey, shape: str) -> dict[str, str | None]:
+    """The layout's `kind` and `chance_of`."""
+    columns, kind = table.having("probability", "value", "forecasts"), table.layout.kind
+    is_open = shape != "long" or (len(columns) == 1 and columns[0].key in NEUTRAL and not columns[0].is_given)
+    found = kind or (_kind(table, outcomes, shape, columns) if is_open and not outcomes.having("kind") else None)
+    if shape == "long" and len(columns) == 1 and (is_open or kind):
+        columns[0].roles = roles_of_forecasts(found)
+    if not found and shape == "long" and re.match("cdf|cumulative", columns[0].key):
+        found = "cdf"
+    if found not in ("number", "date") and not table.having("value") and not outcomes.having("kind"):
         for column in outcomes.having("low", "high"):
             column.roles = ["info"]
-    layout = replace(layout, kind=kind)
-    if layout.shape != "long" or not (chances := table.having("probability")):
-        return layout
-    _refuse_spilt_decimals(table, chances[0])
-    if not named:
-        _refuse_confidence_in_picks(table, chances[0])
-    return layout if table.having("option") else with_direction(table, chances[0], layout)
+    for chances in table.having("probability"):
+        _refuse_spilt_decimals(table, chances)
+        if not chances.is_given:
+            _refuse_confidence_in_picks(table, chances)
+    return {"kind": found, "chance_of": chance_of(table)}
 
 
-def _kind(table: Survey, outcomes: Survey, layout: Layout, columns: list[Column]) -> str:
-    if table.having("quantile") or layout.shape == "quantiles":
+def _kind(table: Survey, outcomes: Survey, shape: str, columns: list[Column]) -> str:
+    """A kind is declared or plain from the input. Large numbers may be percentages, so their size settles nothing."""
+    if table.having("quantile") or shape == "quantiles":
         return "number"
-    if table.having("option") or layout.shape == "options" or layout.scale:
+    if table.having("option") or shape == "options" or table.layout.scale or columns[0].mostly(LIST.match):
         return "probability"
     words = {word.lower() for column in outcomes.having("outcome") for word in column.values}
     words = {word for word in words if MEANINGS.get(word, 0) >= 0}  # neither open nor annulled
-    yes_or_no = bool(words) and 2 * len(words & MEANINGS.keys()) >= len(words)
-    sizes = [number for column in columns for number in column.numbers]
-    within_one = all(0 <= number <= 1 for number in sizes)
-    signed = any("%" in cell for column in columns for cell in (column.header, *column.values))
-    if layout.shape == "long" and (columns[0].key == "value" or (not within_one and "observed" in table.sheet.headers)):
-        said_in_words = yes_or_no and all(word[0].isalpha() for word in words)
-        is_chance = said_in_words or (words <= MEANINGS.keys() and yes_or_no and within_one)
-        return "probability" if is_chance and not outcomes.having("low") else "number"
-    if outcomes.having("low") and not yes_or_no:
+    is_yes_no = 2 * len(words & MEANINGS.keys()) >= len(words) > 0
+    within_one = [0 <= number <= 1 for column in columns for number in column.numbers]
+    in_words = is_yes_no and all(word[0].isalpha() for word in words)
+    if outcomes.having("low") and not in_words:
         return "number"
-    if yes_or_no or (not words and signed) or 2 * sum(0 <= number <= 1 for number in sizes) >= len(sizes) > 0:
+    if shape == "long" and (columns[0].key == "value" or {"observed", "true_value"} & set(table.sheet.headers)):
+        return "probability" if in_words or (MEANINGS.keys() >= words > set() and all(within_one)) else "number"
+    cells = [cell for column in columns for cell in column.cells if cell in column.values]
+    is_signed = not words and any("%" in text for text in (*cells, *(column.header for column in columns)))
+    if is_yes_no or is_signed or not cells or 2 * sum(within_one) >= len(within_one) > 0:
         return "probability"
-    if not any(column.values for column in columns):
-        return "probability"
-    example = next(cell for column in columns for cell in column.cells if cell in column.values)
-    table.refuse(
-        f"forecasts such as {example!r} could be chances in percent or amounts, and no yes/no outcome settles it. "
+    raise table.error(
+        f"forecasts such as {cells[0]!r} could be chances in percent or amounts, and no yes/no outcome settles it. "
         "Pass --kind number (or date) for amounts, or --kind probability for chances."
     )
 
 
-def with_direction(table: Survey, column: Column, layout: Layout) -> Layout:
+def chance_of(table: Survey) -> str | None:
     """A header that says more than "probability" may turn its meaning round."""
-    header = column.header.lower()
-    if layout.chance_of:
-        return layout
-    if CHANCE_OF_NO.fullmatch(header):
-        return replace(layout, chance_of="no")
-    remark = set(re.findall("[a-z]+", " ".join(REMARK.findall(header))))
-    negated = NEGATION.search(header.replace("_", " ")) and "yes" not in header
-    if negated or (remark - HARMLESS and rank("probability", column.key) is not None):
-        table.refuse(
-            f"the header {column.header!r} could mean the chance of yes or of no. Pass --chance-of yes or --chance-of no."
-        )
-    return layout
+    for column in table.having("probability") if not table.layout.chance_of and not table.having("option") else ():
+        if CHANCE_OF_NO.fullmatch(header := column.header.lower()):
+            return "no"
+        is_plain = all(map(HARMLESS.fullmatch, re.findall("[a-z]+", " ".join(REMARK.findall(header)))))
+        is_negated = NEGATION.search(header.replace("_", " ")) and "yes" not in header
+        if is_negated or (not is_plain and rank("probability", column.key) is not None):
+            remedy = "Pass --chance-of yes or --chance-of no."
+            raise table.error(f"the header {column.header!r} could mean the chance of yes or of no. {remedy}")
+    return table.layout.chance_of
 
 
 def _refuse_confidence_in_picks(table: Survey, chance: Column) -> None:
     """Beside a pick of no, 0.9 may mean sure of no. A rounded forecast or an answer key beside it is harmless."""
-    half = 50 if max(chance.numbers, default=0) > 1 else 0.5
-    for pick in table.free:
-        if PICKS.fullmatch(pick.key) and pick.is_yes_no:
-            cells = [
-                cell for cell, word in zip(chance.cells, pick.cells, strict=True) if MEANINGS.get(word.lower()) == 0
-            ]
-            against = Column(0, "", "", cells, {""}).numbers
-            if max(against, default=0) > half and (
-                min(against) >= half or table.varies(pick, table.having("question"))
-            ):
-                table.refuse(
-                    f"{chance.name!r} could be the chance of yes or the chance that the {pick.name!r} is right. If it "
-                    f"is the chance of yes, pass {flag('probability', chance.name)}. Otherwise, on each row that says "
-                    f"no, take it from 1, and remove {pick.name!r}."
-                )
+    half, keys = 50 if max(chance.numbers, default=0) > 1 else 0.5, table.having("question")
+    for pick in (column for column in table.free if PICKS.fullmatch(column.key) and column.is_yes_no):
+        rows = zip(chance.cells, pick.cells, strict=True)
+        against = chance.numbers_in(cell for cell, word in rows if MEANINGS.get(word.lower()) == 0)
+        if max(against, default=0) > half and (min(against) >= half or table.varies(pick, keys)):
+            raise table.error(
+                f"{chance.name!r} could be the chance of yes or the chance that the {pick.name!r} is right. If it "
+                f"is the chance of yes, pass {flag('probability', chance.name)}. Otherwise, on each row that says "
+                f"no, take it from 1, and remove {pick.name!r}."
+            )
 
 
 def _refuse_spilt_decimals(table: Survey, chance: Column) -> None:
     """Unquoted, 0,9 fills the probability with 0 and the comment beside it with 9."""
-    sheet = table.sheet
-    for beside in table.free:
-        if (
-            beside.index == chance.index + 1
-            and COMMENTS.fullmatch(beside.key)
-            and sheet.types[chance.index] == pl.String
-        ):
-            text = pl.concat_str(sheet.text(chance.index), sheet.text(beside.index), separator=",").alias("text")
-            split = pl.col("text").str.contains(r"^\s*[01],[0-9]+\s*$")
-            for row, cells in sheet.collect(
-                lambda rows: rows.select(text).with_row_index().filter(split).head(1)
-            ).rows():  # noqa: B023
-                table.refuse(
-                    f"on {sheet.places([row])[0]}, {cells} could be one probability with a decimal comma, or two cells. "
-                    f"Write it with a point, or pass --ignore {beside.name!r}."
-                )
+    sheet, beside = table.sheet, table.columns[min(chance.index + 1, len(table.columns) - 1)]
+    if beside.roles or not COMMENTS.fullmatch(beside.key) or sheet.types[chance.index] != pl.String:
+        return
+    text = pl.concat_str(sheet.text(chance.index), sheet.text(beside.index), separator=",").alias("text")
+    is_split = pl.col("text").str.contains(r"^\s*[01],[0-9]+\s*$")
+    for row, cells in sheet.collect(lambda rows: rows.select(text).with_row_index().filter(is_split).head(1)).rows():
+        raise InputError(
+            f"{sheet.name}, {sheet.places([row])[0]}: {cells} could be one probability with a decimal comma, or two "
+            f"cells. Write it with a point, or pass --ignore {beside.name!r}."
+        )

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import NoReturn
 
 import polars as pl
 
@@ -28,16 +27,30 @@ class Column:
         self.index, self.name, self.header, self.key, self.cells = index, name, header, plain(header), cells
         self.values = {cell for cell in set(cells) if cell.lower() not in blanks}
         self.roles: list[str] = []
+        self.is_given = False
+        """Whether the user gave its roles."""
 
     def mostly(self, test: Callable[[str], object]) -> bool:
         """Whether at least half of the different values pass. A few bad cells are for the strict reader to refuse."""
         return 2 * sum(bool(test(value)) for value in self.values) >= len(self.values) > 0
 
+    def overlaps(self, other: "Column") -> bool:
+        """Whether some row fills both columns."""
+        return any(one in self.values and two in other.values for one, two in zip(self.cells, other.cells, strict=True))
+
+    @staticmethod
+    def numbers_in(cells: Iterable[str]) -> list[float]:
+        """Roughly, which is enough to tell their size."""
+        digits = (re.sub(r"[^0-9.eE-]", "", cell.replace(",", ".")) for cell in cells if NUMBER.fullmatch(cell))
+        return [float(text) for text in digits if re.fullmatch(r"-?[0-9]*\.?[0-9]+([eE]-?[0-9]+)?", text)]
+
     @cached_property
     def numbers(self) -> list[float]:
-        """Roughly, which is enough to tell their size."""
-        digits = (re.sub(r"[^0-9.eE-]", "", cell.replace(",", ".")) for cell in self.values if NUMBER.fullmatch(cell))
-        return [float(text) for text in digits if re.fullmatch(r"-?[0-9]*\.?[0-9]+([eE]-?[0-9]+)?", text)]
+        return self.numbers_in(self.values)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return self.is_numbers and not self.mostly(FRACTION.fullmatch) and all(n % 1 == 0 for n in self.numbers)
 
     @cached_property
     def is_dates(self) -> bool:
@@ -78,36 +91,30 @@ class Survey:
     def __init__(self, sheet: Sheet, layout: Layout, roles: Iterable[str], *, is_outcomes: bool = False) -> None:
         self.sheet, self.layout, self.is_outcomes = sheet, layout, is_outcomes
         blanks = {*MISSING, "tbd", "tba", "withdrawn", *(mark.lower() for mark in layout.missing)}
-        named = zip(sheet.names, sheet.headers, sheet.top.iter_columns(), strict=True)
-        self.columns = [
-            Column(at, name, header, cells.to_list(), blanks) for at, (name, header, cells) in enumerate(named)
-        ]
-        self._take_named(list(roles))
+        named = enumerate(zip(sheet.names, sheet.headers, sheet.top.iter_columns(), strict=True))
+        self.columns = [Column(at, name, header, cells.to_list(), blanks) for at, (name, header, cells) in named]
+        self._by_name = {column.name: column for column in self.columns}
+        # Each of these overrides those before it.
+        given = {name: [r for r in own if not layout.columns(r)] for name, own in layout.roles(is_outcomes).items()}
+        given |= {name: ["forecasts"] for name in layout.keep if name in self._by_name and not is_outcomes}
+        given |= {name: ["unused"] for name in layout.ignore if name in self._by_name}
+        for role in set(roles) - {"question"}:
+            for name in layout.columns(role):
+                given[name] = ["deadline" if role == "closed_at" and "clos" not in name.lower() else role]
+        for name, own in given.items():
+            if own and not self.give(name, *own) and own[0] not in ("forecasts", "info", "unused"):
+                raise self.error(f"there is no column {name!r} to be the {own[0]}, only {listed(sheet.names, 30)}.")
 
-    def _take_named(self, roles: list[str]) -> None:
-        by_name = {column.name: column for column in self.columns}
-        for header, own in self.layout.roles(self.is_outcomes).items():
-            if column := by_name.get(header) or self.called(header):
-                column.roles = [role for role in own if not self.layout.columns(role)] or ["unused"]
-            elif own[0] not in ("forecasts", "info", "unused"):
-                self.refuse(f"there is no column {header!r} to be the {own[0]}, only {listed(self.sheet.names, 30)}.")
-        for names, role in ((self.layout.keep, "forecasts"), (self.layout.ignore, "unused")):
-            for name in by_name.keys() & set(names) if role == "unused" or not self.is_outcomes else ():
-                by_name[name].roles = [role]
-        taken: dict[Column, list[str]] = {}
-        for role in roles:
-            for column in filter(None, map(self.called, self.layout.columns(role))):
-                planned = role == "closed_at" and "clos" not in column.key
-                column.roles = taken.setdefault(column, [])
-                column.roles.append("deadline" if planned else role)
-
-    def called(self, name: str) -> Column | None:
-        """The column that the user means: spelled exactly so, or else alike but for case and punctuation."""
-        found = [column for column in self.columns if column.name == name]
-        found = found or [column for column in self.columns if column.key == (plain(name) or None)]
+    def give(self, name: str, *roles: str) -> bool:
+        """Give roles to the column that is spelled exactly so, or else alike but for case and punctuation."""
+        found = (
+            [self._by_name[name]] if name in self._by_name else [c for c in self.columns if c.key == plain(name) != ""]
+        )
         if len(found) > 1:
-            self.refuse(f"{name!r} could mean any of the columns {listed([column.name for column in found])}.")
-        return found[0] if found else None
+            raise self.error(f"{name!r} could mean any of the columns {listed([column.name for column in found])}.")
+        for column in found:
+            column.roles, column.is_given = list(roles), True
+        return bool(found)
 
     @property
     def free(self) -> list[Column]:
@@ -141,7 +148,7 @@ class Survey:
         if len({column.key.replace("date", "time") for column in tied}) < len(tied):  # a time of day joins its date
             tied = [column for column in tied if not column.mostly(CLOCK.match)] or tied
         if len(tied) > 1:
-            self.refuse_rivals(role, tied)
+            raise self.rivalry(role, tied)
         tied[0].roles = [role]
         return tied[0]
 
@@ -163,16 +170,16 @@ class Survey:
     def require(self, *roles: str) -> None:
         for role in roles:
             if not self.having(role):
-                self.refuse(
+                raise self.error(
                     f"there is no {role} column; the header reads {listed(self.sheet.headers, 12)}. "
                     f"Head a column {role!r}, or name yours with {flag(role, outcomes=self.is_outcomes)}."
                 )
 
-    def refuse_rivals(self, role: str, rivals: Sequence[Column]) -> NoReturn:
-        self.refuse(
+    def rivalry(self, role: str, rivals: Sequence[Column]) -> InputError:
+        return self.error(
             f"the columns {listed([column.name for column in rivals], 12)} could each be the {role}. "
             f"Choose one, as in {flag(role, rivals[0].name, outcomes=self.is_outcomes)}."
         )
 
-    def refuse(self, problem: str) -> NoReturn:
-        raise InputError(f"{self.sheet.name}: {problem}")
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.sheet.name}: {problem}")

@@ -1,7 +1,6 @@
 """Which columns of a wide sheet hold forecasts."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -12,7 +11,7 @@ from truthcast.errors import InputError
 from truthcast.io.headers import NUMBER
 from truthcast.io.inference.helpers import MOST_ROWS, SUMMARY, find_helpers
 from truthcast.io.inference.survey import Column, Survey
-from truthcast.io.layout import Layout, flag
+from truthcast.io.layout import flag
 from truthcast.io.numbers import parse_numbers
 from truthcast.io.outcomes import meanings
 from truthcast.io.reshaping import joined, level_of
@@ -30,80 +29,77 @@ def refuse_if_forecaster(table: Survey, column: Column, role: str) -> None:
     sizes = [number for other in others for number in other.numbers]
     most = 100 if 2 * sum(size > 1 for size in sizes) > len(sizes) else 1
     is_chance = all(0 <= number <= most for number in column.numbers) and not column.is_yes_no
-    if column.is_numbers and column.roles != [role] and (is_chance or table.layout.kind == "number"):
-        table.refuse(
+    if column.is_numbers and not column.is_given and (is_chance or table.layout.kind == "number"):
+        raise table.error(
             f"the column {column.name!r} could be a forecaster, like {listed([other.name for other in others], 3)}, "
             f"or each row's {role}. Pass --keep {column.name!r} or {flag(role, column.name)}."
         )
 
 
-def claim_wide(table: Survey, outcomes: Survey, layout: Layout) -> tuple[Layout, list[str]]:
-    """Every column of numbers that has no other role holds forecasts, unless its values show it to be a helper."""
-    noun, asked = str(layout.shape)[:-1], {name for column in outcomes.having("question") for name in column.values}
+def claim_wide(table: Survey, outcomes: Survey, shape: str) -> list[str]:
+    """Every column of numbers that has no other role holds forecasts, unless it is a helper. Returns notes."""
+    noun, asked = shape[:-1], {name for column in outcomes.having("question") for name in column.values}
     for column in table.free:
-        is_whole = all(number % 1 == 0 for number in column.numbers)
-        counts_rows = (
-            column.key in ROW_NUMBERS and is_whole and not table.repeats([column]) and column.name not in asked
-        )
         if column.is_dates:
-            holds_forecasts = layout.kind == "date"
+            holds_forecasts = table.layout.kind == "date"
         elif column.values:
-            holds_forecasts = any(map(NUMBER.fullmatch, column.values)) and not (counts_rows and _rises(column))
+            holds_forecasts = any(map(NUMBER.fullmatch, column.values)) and not _numbers_rows(column, asked)
         else:
             holds_forecasts = bool(column.header) and not table.sheet.is_all_in_top
-        if holds_forecasts and (noun != "quantile" or level_of(column.header)):
-            column.roles = ["forecasts"]
+        column.roles = ["forecasts"] * bool(holds_forecasts and (noun != "quantile" or level_of(column.header)))
     columns = table.having("forecasts")
     _refuse_other_shapes(table, columns, noun)
-    vouched = {*layout.keep, *table.layout.roles()}
     for column in columns:
         if column.name != column.header:
             problem = f"repeats the header {column.header!r}" if column.header else "has numbers but no header"
-            table.refuse(f"{column.name} {problem}. Give each {noun} one named column, or --ignore {column.name!r}.")
-        if noun != "forecaster" and SUMMARY.fullmatch(column.header) and column.name not in vouched | asked:
-            _refuse_helpers(table, {column.name: "a summary of the others"}, "column", noun)
-    notes = []
-    if noun == "forecaster" and not vouched.issuperset(column.name for column in columns):
-        notes = _leave_out_helper_columns(table, outcomes, columns, vouched)
-    elif noun == "question":
+            raise table.error(
+                f"{column.name} {problem}. Give each {noun} one named column, or pass --ignore {column.name!r}."
+            )
+        if shape in ("questions", "options") and SUMMARY.fullmatch(column.name) and not column.is_given:
+            _refuse_helpers(
+                table, {} if column.name in asked else {column.name: "a summary of the others"}, "column", noun
+            )
+    if shape == "questions":
         _refuse_helper_rows(table, outcomes, columns)
-    return replace(layout, keep=[name for name in layout.keep if name not in table.sheet.names]), notes
+    return _leave_out_helper_columns(table, outcomes, columns) if shape == "forecasters" else []
 
 
-def _rises(column: Column) -> bool:
+def _numbers_rows(column: Column, asked: set[str]) -> bool:
     numbers = [int(cell) for cell in column.cells if cell.isdecimal()]
-    return numbers == sorted(numbers) or not column.index
+    counts = numbers == sorted(set(numbers)) or (not column.index and len(set(numbers)) == len(numbers))
+    return column.key in ROW_NUMBERS and column.is_whole and counts and column.name not in asked
 
 
 def _refuse_other_shapes(table: Survey, columns: list[Column], noun: str) -> None:
     header, keys = f"the header reads {listed(table.sheet.headers, 12)}", table.having("question", "option")
     if not columns:
-        table.refuse(
+        raise table.error(
             f"no column holds forecasts; {header}. Give it the columns question, forecaster and probability, "
             "or a question column and one column per forecaster."
         )
-    if table.layout.shape:
+    if table.layout.shape or all(column.is_given for column in columns):
         return
     repeated = noun == "forecaster" and 2 * table.repeats(keys) >= len(table.sheet.top) > 0
     words = [column for column in table.free if column.values and repeated and table.varies(column, keys)]
     if (repeated and (words or len(columns) == 1 or not table.having("time"))) or (
         noun == "option" and len(columns) == 1
     ):
-        table.refuse(
+        raise table.error(
             f"each row seems to be one forecast, but {header}. Name the columns with --forecaster-column and "
             "--probability-column. If it has a column per forecaster instead, name each column that tells "
             "its questions apart with --question-column, or pass --shape forecasters."
         )
     dated = [column.name for column in columns if DATE.match(column.name) or PERIOD.match(column.name)]
     if noun == "forecaster" and 2 * len(dated) > len(columns):
-        table.refuse(
+        raise table.error(
             f"the columns {listed(dated, 3)} look like dates or rounds, not forecasters. Give each forecast a row with "
             "its forecaster and time. Or pass --shape questions, or --shape forecasters, if that is what they name."
         )
 
 
-def _leave_out_helper_columns(table: Survey, outcomes: Survey, columns: list[Column], vouched: set[str]) -> list[str]:
+def _leave_out_helper_columns(table: Survey, outcomes: Survey, columns: list[Column]) -> list[str]:
     sheet, names = table.sheet, [column.name for column in columns]
+    vouched = {column.name for column in columns if column.is_given}
     grid = _numbers(sheet.top[:, [column.index for column in columns]])
     if outcomes is table:
         words = [sheet.top[:, column.index] for column in table.having("outcome")]
@@ -115,7 +111,7 @@ def _leave_out_helper_columns(table: Survey, outcomes: Survey, columns: list[Col
     doubtful |= dict.fromkeys(sheet.hidden & set(names) - vouched - sure.keys(), "a hidden calculation")
     binary = [c.name for c in columns if c.is_yes_no and len(c.numbers) > 1 and c.name not in vouched]
     if binary and not outcomes.having("outcome"):
-        table.refuse(
+        raise table.error(
             f"no column is headed outcome, and {listed(binary)} could be it or a forecaster, holding only 0 and 1. "
             f"Pass {flag('outcome', binary[-1])} or --keep {binary[-1]!r}."
         )

@@ -1,0 +1,82 @@
+"""A wide sheet's helper columns are told by their values, whatever they are called."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+from truthcast.io.inference.helpers import find_helpers
+
+RANDOM = np.random.default_rng(0)
+CROWD = RANDOM.integers(5, 96, (12, 4)) / 100
+HAPPENED = np.array([1, 0, 0, 1, 1, 0, 1, 0, 1, 1, 0, 0])
+FORMULAS = {
+    "mean": CROWD.mean(axis=1),
+    "mean to two decimals": CROWD.mean(axis=1).round(2),
+    "mean of some": CROWD[:, 1:3].mean(axis=1),
+    "weighted mean": (CROWD @ [0.4, 0.3, 0.2, 0.1]).round(3),
+    "median": np.median(CROWD, axis=1),
+    "highest": CROWD.max(axis=1),
+    "range": np.ptp(CROWD, axis=1).round(2),
+    "standard deviation": CROWD.std(axis=1, ddof=1).round(3),
+    "sum": CROWD.sum(axis=1),
+    "squared error": (CROWD[:, 2] - HAPPENED) ** 2,
+    "absolute error": np.abs(CROWD[:, 0] - HAPPENED),
+    "points": (1 - (CROWD[:, 1] - HAPPENED) ** 2).round(2),
+    "log score": np.log(1 - np.abs(CROWD[:, 3] - HAPPENED)).round(3),
+    "the mean's score": ((CROWD.mean(axis=1) - HAPPENED) ** 2).round(4),
+    "the outcome": HAPPENED,
+    "the opposite outcome": 1 - HAPPENED,
+    "a counter": np.arange(1, 13),
+}
+PEOPLE = ["Ann", "Bob", "Cy", "Di"]
+
+
+def sheet(values, scale=1):
+    columns = dict(zip(PEOPLE, (scale * CROWD.T).round(9), strict=True))
+    return pl.DataFrame({"question": list("abcdefghijkl"), **columns, "Zed": values, "outcome": HAPPENED})
+
+
+@pytest.mark.parametrize("values", FORMULAS.values(), ids=FORMULAS)
+def test_a_helper_is_never_ranked_under_a_persons_name(values, read, refusal):
+    sure, doubtful = find_helpers([*PEOPLE, "Zed"], np.column_stack([CROWD, values]), HAPPENED * 1.0, (), is_chance=True)
+    assert "Zed" in sure | doubtful and sure.keys() <= {"Zed"}
+    if sure:
+        panel = read(sheet(values))
+        assert panel.forecasters == PEOPLE and "'Zed' is the" in panel.notes[0]
+    else:
+        assert "column 'Zed' could be a forecaster or" in refusal(sheet(values))
+    assert read(sheet(values), ignore="Zed").forecasters == PEOPLE
+
+
+def test_helpers_are_found_among_percentages_and_may_be_kept(read):
+    assert read(sheet(100 * FORMULAS["mean"], 100)).forecasters == PEOPLE
+    assert read(sheet(FORMULAS["squared error"], 100)).forecasters == PEOPLE
+    assert "Zed" in read(sheet(FORMULAS["mean"]), keep="Zed").forecasters
+
+
+@pytest.mark.parametrize(
+    "values",
+    [0.01 + 0.98 * HAPPENED, np.append(HAPPENED[:-1], 1), CROWD[:, 0], 1 - CROWD[:, 0], np.full(12, 0.5)],
+    ids=["nearly perfect", "bold and once wrong", "a twin", "a contrarian", "always 50%"],
+)
+def test_a_remarkable_forecaster_still_loads(values, read):
+    assert read(sheet(values)).forecasters == [*PEOPLE, "Zed"]
+
+
+def test_honest_crowds_are_seldom_doubted_and_never_left_out():
+    random, doubted = np.random.default_rng(1), 0
+    for _ in range(100):
+        rows, people, step = random.integers(3, 12), random.integers(2, 10), random.choice([0.01, 0.05, 0.1])
+        truth = random.normal(0, 1.2, (rows, 1))
+        grid = (1 / (1 + np.exp(-truth - random.normal(0, 0.7, (rows, people)))) / step).round() * step
+        happened = 1.0 * (random.random(rows) < 1 / (1 + np.exp(-truth[:, 0])))
+        sure, doubtful = find_helpers([f"p{n}" for n in range(people)], grid, happened, (), is_chance=True)
+        assert not sure
+        doubted += bool(doubtful)
+    assert doubted <= 2
+
+
+def test_a_forms_answer_key_is_not_a_person(refusal, read):
+    form, outcomes = "name,q1,q2,q3\nann,90,20,60\nbob,40,60,70\nKim,100,0,100\n", "question,outcome\nq1,1\nq2,0\nq3,1\n"
+    assert "row 'Kim' could be a forecaster or a copy of the outcome" in refusal(form, outcomes)
+    assert read(form, outcomes, ignore="Kim").forecasters == ["ann", "bob"]
