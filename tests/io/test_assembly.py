@@ -158,5 +158,3 @@ def test_names_that_meet_on_a_question_are_different_people(read):
     panel = read(GOOD + "q1,A,0.5\nq1,a,0.9\n")
     assert panel.forecasters == ["A", "a", "b"]
     assert "Kept apart" in panel.notes[1] and "1 repeated row" in panel.notes[2]
-
-

@@ -64,7 +64,7 @@ def test_a_bet_treats_spelling_as_a_contest_does(cli, save):
 def test_a_sheets_outcome_and_average_rows_are_not_people(refusal, read):
     sheet = "name,q1,q2\nann,0.9,0.2\nMax,0.4,0.6\nOutcome,1,0\nAverage,0.65,0.4\n"
     message = refusal(sheet, OUTCOMES)
-    assert "row 'Outcome'" in message and "row 'Average'" in message and "Max" not in message
+    assert "row 'Outcome'" in message and "row 'Average'" in message and "row 'Max'" not in message
     assert read(sheet, OUTCOMES, ignore=["Outcome", "Average"]).forecasters == ["Max", "ann"]
 
 

@@ -33,7 +33,10 @@ def contest(draw, shape):
         table, named = {"Question": questions, **cells}, named | {"question_column": "Question"}
     else:
         table = {"Event": questions * len(people), "User": [who for who in people for _ in questions]}
-        table |= {"Chance": [c for who in people for c in cells[who]], "Submitted": [t for t in times for _ in questions]}
+        table |= {
+            "Chance": [c for who in people for c in cells[who]],
+            "Submitted": [t for t in times for _ in questions],
+        }
         named |= {"forecaster_column": "User", "probability_column": "Chance", "time_column": "Submitted"}
     key = named["question_column"]
     if draw.random() < 0.5:
@@ -54,7 +57,9 @@ def payouts(tables, **options):
 
 
 def renamed(tables, new):
-    return [{new if h == "Bob" else h: [new if c == "Bob" else c for c in cells] for h, cells in t.items()} for t in tables]
+    return [
+        {new if h == "Bob" else h: [new if c == "Bob" else c for c in cells] for h, cells in t.items()} for t in tables
+    ]
 
 
 def unrelated(draw, table, shape):

@@ -38,7 +38,9 @@ def sheet(values, scale=1):
 
 @pytest.mark.parametrize("values", FORMULAS.values(), ids=FORMULAS)
 def test_a_helper_is_never_ranked_under_a_persons_name(values, read, refusal):
-    sure, doubtful = find_helpers([*PEOPLE, "Zed"], np.column_stack([CROWD, values]), HAPPENED * 1.0, (), is_chance=True)
+    sure, doubtful = find_helpers(
+        [*PEOPLE, "Zed"], np.column_stack([CROWD, values]), HAPPENED * 1.0, (), is_chance=True
+    )
     assert "Zed" in sure | doubtful and sure.keys() <= {"Zed"}
     if sure:
         panel = read(sheet(values))
@@ -77,6 +79,9 @@ def test_honest_crowds_are_seldom_doubted_and_never_left_out():
 
 
 def test_a_forms_answer_key_is_not_a_person(refusal, read):
-    form, outcomes = "name,q1,q2,q3\nann,90,20,60\nbob,40,60,70\nKim,100,0,100\n", "question,outcome\nq1,1\nq2,0\nq3,1\n"
+    form, outcomes = (
+        "name,q1,q2,q3\nann,90,20,60\nbob,40,60,70\nKim,100,0,100\n",
+        "question,outcome\nq1,1\nq2,0\nq3,1\n",
+    )
     assert "row 'Kim' could be a forecaster or a copy of the outcome" in refusal(form, outcomes)
     assert read(form, outcomes, ignore="Kim").forecasters == ["ann", "bob"]

@@ -110,7 +110,11 @@ def test_the_options_give_the_right_results(run_case):
     assert "cara" not in column(run_case("deadline-without-a-time", "--deadline-day start"), "amount", "payouts")
     assert column(run_case("header-says-the-opposite", "--chance-of no"), "mean_loss")["ann"] == pytest.approx(0.01)
     assert column(run_case("small-percentages", "--scale percent"), "mean_loss")["ann"] == pytest.approx(1.45e-5)
-    assert column(run_case("forecaster-with-a-column-name", "--keep weight"), "rank").keys() == {"Vision", "Text", "weight"}
+    assert column(run_case("forecaster-with-a-column-name", "--keep weight"), "rank").keys() == {
+        "Vision",
+        "Text",
+        "weight",
+    }
 
 
 def test_questions_that_close_together_give_one_consensus_in_any_order(run_case, cli, save):

@@ -26,7 +26,11 @@ CONTESTS = {
 def test_a_saved_layout_reads_as_the_inferred_one_did(texts, cli, save, tmp_path):
     files, saved = [save(text, f"{number}.csv") for number, text in enumerate(texts)], tmp_path / "layout.json"
     shown = cli("inspect", *files, "--save", saved, "--json").json
-    assert shown["layout"] == json.loads(saved.read_text()) == cli("inspect", *files, "--layout", saved, "--json").json["layout"]
+    assert (
+        shown["layout"]
+        == json.loads(saved.read_text())
+        == cli("inspect", *files, "--layout", saved, "--json").json["layout"]
+    )
     assert cli("run", *files, "--layout", saved, "--json").json == cli("run", *files, "--json").json
 
 
@@ -120,7 +124,9 @@ def test_a_refusal_lists_each_line_once(refusal):
 
 def test_results_keep_a_frames_integer_labels():
     grid = pd.DataFrame(np.array([[0.9, 0.4], [0.2, 0.7]]), [102, 101], [7, 8])
-    long = pl.DataFrame({"question": [102, 102, 101], "forecaster": [7, 8, 7], "probability": 0.5, "outcome": [1, 1, 0]})
+    long = pl.DataFrame(
+        {"question": [102, 102, 101], "forecaster": [7, 8, 7], "probability": 0.5, "outcome": [1, 1, 0]}
+    )
     for result in (truthcast.run(grid, [1, 0]), truthcast.run(grid.assign(outcome=[1, 0])), truthcast.run(long)):
         assert not grid.assign(consensus=pd.Series(result.consensus))["consensus"].hasnans
         assert sorted(result.leaderboard["forecaster"]) == [7, 8]

@@ -84,7 +84,11 @@ def test_a_wide_sheet_of_points_needs_its_kind(read, refusal):
     sheet = "week,gam,ar,low,high,actual\n1,72.5,80,0,100,75\n2,61,64,0,100,66\n"
     assert "--kind number" in refusal(sheet)
     panel = read(sheet, kind="number")
-    assert (panel.forecasters, panel.kinds[0], panel.happened.tolist()) == (["ar", "gam"], Number(low=0, high=100), [75, 66])
+    assert (panel.forecasters, panel.kinds[0], panel.happened.tolist()) == (
+        ["ar", "gam"],
+        Number(low=0, high=100),
+        [75, 66],
+    )
     assert read("gam,ar,Load\n72.5,80,75\n", kind="number", outcome_column="Load").questions == ["1"]
     assert read("question,a,outcome\nq,2026-03-01,2026-03-02\n", kind="date").kinds[0] == Date()
     assert truthcast.run(pd.DataFrame({"a": [72.5], "b": [80]}), [75], kind="number").consensus == {0: 76.25}
@@ -105,7 +109,9 @@ def test_a_cdf_on_a_grid_is_an_ordered_question(read, refusal):
     assert panel.kinds[0] == Ordered(("20", "100", "over 100"))
     assert (panel.forecasts.tolist(), panel.outcomes.tolist()) == ([0.25, 0.5, 0.25, 0.5, 0.5], [0, 1])
     assert "line 3: the CDF" in refusal(rows.replace("0.75", "0.2"))
-    named = read("question,forecaster,option,cdf\nq,a,low,0.25\nq,a,mid,0.5\n", "question,outcome,order\nq,mid,low|mid|high")
+    named = read(
+        "question,forecaster,option,cdf\nq,a,low,0.25\nq,a,mid,0.5\n", "question,outcome,order\nq,mid,low|mid|high"
+    )
     assert named.forecasts.tolist() == [0.25, 0.25, 0.5]
 
 
@@ -169,9 +175,17 @@ def test_a_decisions_chances_set_how_much_it_counts(chances, counts, read):
 
 
 def test_other_columns_are_kept_for_questions_and_for_forecasters(read):
-    forecasts = "question,forecaster,probability,team,round,note\nA,a,0.8,x,1,p\nA,b,0.7,y,1,q\nB,a,0.6,x,2,r\nB,b,0.5,,2,s\n"
+    forecasts = (
+        "question,forecaster,probability,team,round,note\nA,a,0.8,x,1,p\nA,b,0.7,y,1,q\nB,a,0.6,x,2,r\nB,b,0.5,,2,s\n"
+    )
     panel = read(forecasts, "question,outcome,group,series,kind,order\nA,1,g,s,sport,2\nB,0,g,,news,1\n")
-    expected = {"group": ["g", "g"], "series": ["s", None], "round": ["1", "2"], "kind": ["sport", "news"], "order": ["2", "1"]}
+    expected = {
+        "group": ["g", "g"],
+        "series": ["s", None],
+        "round": ["1", "2"],
+        "kind": ["sport", "news"],
+        "order": ["2", "1"],
+    }
     assert (panel.columns, panel.forecaster_columns) == (expected, {"team": {"a": "x", "b": "y"}})
     assert panel.importance.tolist() == [0.5, 0.5]
 
@@ -195,7 +209,13 @@ def test_lists_may_come_in_frames_and_json(read):
 def test_options_keep_the_users_order_in_each_question(read):
     rows = "q,b,z,0.75\nq,b,y,0.25\nq,a,y,1\nr,a,y,0.5\nr,a,z,0.5\n"
     panel = read("question,forecaster,option,probability\n" + rows)
-    assert (list(panel.options.values()), panel.forecasts[:4].tolist()) == ([("z", "y"), ("y", "z")], [0, 1, 0.75, 0.25])
+    assert (list(panel.options.values()), panel.forecasts[:4].tolist()) == (
+        [("z", "y"), ("y", "z")],
+        [0, 1, 0.75, 0.25],
+    )
+    assert set(read("question,forecaster,option,probability\n" + rows, option_order="name").options.values()) == {
+        ("y", "z")
+    }
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ from truthcast._runtime.wording import quoted
 from truthcast.errors import InputError
 from truthcast.io.amounts import DATED, HOW_TO_WRITE, NO_VALUE, parse_amounts
 from truthcast.io.cells import trimmed
+from truthcast.io.names import in_order
 from truthcast.io.numbers import parse_numbers
 from truthcast.io.outcomes import MEANINGS, Outcomes, meanings
 from truthcast.questions.kinds import POINT, Choice, Date, Kind, Number, Ordered, YesNo, kind_of
@@ -35,7 +36,7 @@ def kind_named(word: str) -> str | None:
     return KIND_WORDS.get(re.sub("[ -]", "_", word.strip().lower()))
 
 
-@cache
+@lru_cache(1000)
 def split_options(text: str) -> tuple[str, ...]:
     """
     >>> split_options("low | high"), split_options('["low", "high"]')
@@ -46,6 +47,11 @@ def split_options(text: str) -> tuple[str, ...]:
     except (ValueError, RecursionError):
         names = text.split("|")
     return tuple(trimmed(pl.Series(list(map(str, names)), dtype=pl.String)))
+
+
+@lru_cache(1000)
+def _by_name(options: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(in_order(pl.Series(options)))
 
 
 class KindFinder:
@@ -106,6 +112,8 @@ class KindFinder:
             raise InputError("a question with a range needs values as forecasts, and one with options probabilities.")
         elif menu or len(options) > 1:
             ordered = said == "ordered" or bool(self.outcomes.text("order", question))
+            if not (menu or ordered) and self.outcomes.table.layout.option_order == "name":
+                options = _by_name(options)
             kind = kind_of(options=menu or options, ordered=ordered) if menu or ordered else Choice(options)
         else:
             kind = YesNo()

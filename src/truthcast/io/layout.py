@@ -25,6 +25,7 @@ CHOICES = {
     "date_order": ("dmy", "mdy", "ymd"),
     "deadline_day": ("start", "end"),
     "spelling": ("exact", "loose"),
+    "option_order": ("given", "name"),
 }
 
 
@@ -88,6 +89,8 @@ class Layout:
         Whether a deadline that is only a date falls at that day's start or end.
     spelling
         Whether names that differ only in case or spacing are different (exact) or the same (loose).
+    option_order
+        Whether options that nothing puts in order keep that of the rows (given) or go by name.
     sheet
         The sheet of a workbook, or the file of a folder or archive, that holds the forecasts.
     outcomes_sheet
@@ -121,6 +124,7 @@ class Layout:
     utc_offset: float | None = None
     deadline_day: Literal["start", "end"] | None = None
     spelling: Literal["exact", "loose"] | None = None
+    option_order: Literal["given", "name"] | None = None
     sheet: str | None = None
     outcomes_sheet: str | None = None
 

@@ -20,14 +20,11 @@ Columns = dict[str, int]
 
 
 def read_tables(sheet: Sheet, results: Sheet | None, layout: Layout) -> tuple[Table, Table]:
-    facts, described = _by_role(
-        results or sheet, layout.roles(outcomes=results is not None), ("question", "option", *OF_QUESTIONS)
-    )
-    if results is None:
-        is_wide = layout.shape == "forecasters"
-        described = {role: at for role, at in described.items() if is_wide or not role.endswith(INFO)}
-        if not is_wide and described.keys() <= {"question", "option"}:
-            described = {}
+    wanted = ("question", "option", *OF_QUESTIONS)
+    facts, described = _by_role(results or sheet, layout.roles(outcomes=results is not None), wanted)
+    if results is None and layout.shape != "forecasters":  # then each question has many rows, and may have none
+        described = {role: at for role, at in described.items() if not role.endswith(INFO)}
+        described = {} if described.keys() <= {"question", "option"} else described
     sheet, columns = _by_role(sheet, layout.roles(), OF_FORECASTS)
     if layout.shape != "long":
         sheet, columns = _melted(sheet, columns, layout)
@@ -61,11 +58,11 @@ def level_of(header: str) -> float | None:
 
 def _by_role(sheet: Sheet, roles: dict[str, list[str]], wanted: Collection[str]) -> tuple[Sheet, Columns]:
     """The sheet with one column for each wanted role. Columns that share a role are joined into a new one."""
-    having: dict[str, list[int]] = {"question": []} if "question" in wanted else {}
+    having: dict[str, list[int]] = {"question": []}
     for index, name in enumerate(sheet.names):
         for role in roles.get(name, ()):
             having.setdefault(name + INFO if role == "info" else role, []).append(index)
-    if len(having["question"]) > 1 and "outcome" in wanted:
+    if len(having["question"]) > 1:
         having |= {sheet.names[index] + INFO: [index] for index in having["question"]}
     columns = {}
     for role, own in having.items():

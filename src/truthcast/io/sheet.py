@@ -71,7 +71,7 @@ class Sheet:
                 f"{self.name}: the column {self.headers[column]!r} holds {kind} values. Give one plain value to a cell."
             )
         if kind.is_nested():
-            return ("[" + cells.cast(pl.List(pl.String)).list.join(", ") + "]").alias(str(column))
+            return cells.cast(pl.List(pl.String)).list.join("|")
         if kind.is_float():  # a column of whole numbers with a gap in it
             return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
         if kind == pl.Datetime:

@@ -51,17 +51,18 @@ def _shape(table: Survey, apart: Survey | None) -> str:
     questions = table.candidates("question", 2) or [c for c in table.candidates("question") if table.repeats([c])]
     questions = questions or [c for c in table.columns if c.mostly(asked.__contains__) and not c.is_numbers]
     people = table.candidates("forecaster")
-    is_sure = bool(table.candidates("forecaster", 0))
+    is_likely = bool(
+        table.candidates("forecaster", 0) or [c for c in table.candidates("forecaster", 2) if not c.is_numbers]
+    )
     # With one row to a question and several columns of chances, a header such as P or Author settles nothing.
-    is_wide = not table.repeats(questions[:1]) and sum(c.mostly(FRACTION.fullmatch) for c in table.free) > 1
-    if table.having("probability", "value") or (table.candidates("probability") + table.candidates("value") and (
-        is_sure
-        or (not (is_wide and questions) and (people or table.candidates("probability", 1)))
-        or table.candidates("quantile", 1)
-        or any(column.name.startswith(PATH) for column in table.free)
-    )):  # fmt: skip
+    is_wide = (
+        questions and not table.repeats(questions[:1]) and sum(c.mostly(FRACTION.fullmatch) for c in table.free) > 1
+    )
+    seems_long = not is_wide and (people or table.candidates("probability", 1))
+    seems_long = seems_long or table.candidates("quantile", 1) or any(c.name.startswith(PATH) for c in table.free)
+    numbers = table.candidates("probability") + table.candidates("value")
+    if table.having("probability", "value") or (numbers and (is_likely or seems_long)):
         return "long"
-    is_likely = is_sure or any(not column.is_numbers for column in table.candidates("forecaster", 2))
     if not questions:
         is_named = people and not (people[0].is_numbers or table.candidates("outcome", 1))
         is_form = is_likely or is_named or any(column.header in asked and column.is_numbers for column in table.columns)

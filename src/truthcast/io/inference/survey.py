@@ -54,7 +54,7 @@ class Column:
 
     @cached_property
     def is_dates(self) -> bool:
-        return self.mostly(DATE.match)
+        return 2 * sum(bool(DATE.match(value)) for value in self.values) > len(self.values)
 
     @cached_property
     def is_numbers(self) -> bool:
