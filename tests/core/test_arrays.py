@@ -40,7 +40,7 @@ def test_narrow_codes_work_with_many_questions():
         ([[0.5, 0.5]], [1, 0], "one for each of 1 questions"),
         ([[0.5, 0.5]], None, "outcomes too"),
         ([0.5, 0.5], [1, 0], "questions × forecasters"),
-        ([[[0.5, np.nan]]], [1], "every option"),
+        ([[[0.5, np.nan]]], [1], "every value"),
         ((CODES[0], np.array([1, 1, 0]), CODES[2]), [1, 0], "Forecaster 1 answers question 0 twice"),
         ((CODES[0], np.array([0, -1, 0]), CODES[2]), [1, 0], r"forecaster codes\[1\] is -1"),
         ((CODES[0], np.array([0, 10**12, 0]), CODES[2]), [1, 0], "from 0"),

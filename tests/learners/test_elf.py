@@ -9,7 +9,7 @@ from contests import assert_same, day, frames, random_contest, streamed
 
 import truthcast
 from truthcast._runtime.compiled import compiling
-from truthcast.engine import rehearsal
+from truthcast.engine import two_passes
 from truthcast.errors import InputError
 from truthcast.learners import elf, elf_draws
 from truthcast.learners.elf_exact import chances_of_most_points
@@ -101,14 +101,14 @@ def test_compiling_the_draws_changes_nothing(request):
 
 
 @pytest.mark.parametrize("timing", ["final", "average"])
-def test_rehearsing_changes_nothing(timing, monkeypatch, compiled_draws):
+def test_a_second_pass_changes_nothing(timing, monkeypatch, compiled_draws):
     forecasts, outcomes = frames(random_contest(6, questions=40, forecasters=8, overlap=True))
     outcomes = outcomes.with_columns(opened_at=day(-10), scheduled_close_at=pl.col("closed_at"))
     times = [day(-ago) for ago in np.random.default_rng(0).uniform(1, 9, len(forecasts))]
     tables = forecasts.with_columns(time=pl.Series(times)), outcomes.head(38)
     results = []
     for fewest in (0, 10**9):
-        monkeypatch.setattr(rehearsal, "FEWEST_STEPS", fewest)
+        monkeypatch.setattr(two_passes, "FEWEST_STEPS", fewest)
         results.append(truthcast.run(*tables, learner="elf", timing=timing))
     assert_same(*results, tolerance=0)
 

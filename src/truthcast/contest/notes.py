@@ -22,7 +22,7 @@ def resolved_early(panel: Panel) -> int:
 
 def on_panel(panel: Panel, asked: QuestionResults, drift: float) -> tuple[str, ...]:
     early = resolved_early(panel) if (panel.outcomes == UNRESOLVED).any() else 0
-    said = on_early_resolutions(early) + on_closes(closed_by_outcome(panel)) + on_ranges(asked, panel)
+    said = on_early_resolutions(early) + on_closes(closed_by_outcome(panel)) + on_ranges(asked) + on_wide_ranges(panel)
     if drift and panel.kinds.has_numbers:
         said += ("Numbers and dates are not corrected for drift, which needs published chances.",)
     return said
@@ -53,7 +53,7 @@ def closed_by_outcome(panel: Panel) -> int:
     return int(np.count_nonzero(by_outcome & (closed < (NEVER if panel.scheduled is None else panel.scheduled))))
 
 
-def on_ranges(asked: QuestionResults, panel: Panel | None) -> tuple[str, ...]:
+def on_ranges(asked: QuestionResults) -> tuple[str, ...]:
     if not asked.kinds.has_numbers:
         return ()
     shapes, said = asked.kinds.shapes, []
@@ -64,13 +64,20 @@ def on_ranges(asked: QuestionResults, panel: Panel | None) -> tuple[str, ...]:
             f"No range was declared, so one was taken {' and '.join(taken)}. Honesty is exactly best, and a prize can "
             "be paid, only with a range: give low and high."
         )
-    if panel is not None and len(wide := _too_wide(panel, np.flatnonzero(declared & (panel.sizes > 1)))):
-        said.append(
-            f"On {counted(len(wide), 'question')} the forecasts fill less than a tenth of the range "
-            f"({listed([str(asked.names[number]) for number in wide])}). A range five times too wide makes a "
-            "question count a fifth as much."
-        )
     return tuple(said)
+
+
+def on_wide_ranges(panel: Panel) -> tuple[str, ...]:
+    if not panel.kinds.has_numbers:
+        return ()
+    shapes = panel.kinds.shapes
+    wide = _too_wide(panel, np.flatnonzero(~np.isnan(shapes.lows[shapes.codes]) & (panel.sizes > 1)))
+    note = (
+        f"On {counted(len(wide), 'question')} the forecasts fill less than a tenth of the range "
+        f"({listed([str(panel.questions[number]) for number in wide])}). A range five times too wide makes a "
+        "question count a fifth as much."
+    )
+    return (note,) if len(wide) else ()
 
 
 def _too_wide(panel: Panel, questions: np.ndarray) -> np.ndarray:

@@ -69,6 +69,6 @@ def result_of(stream: StreamState) -> Result:
     )
     return Result(
         *of_forecasters(stream), asked, stream.engine.settings, bool(stream.over_time),
-        notes=notes_of(stream) + notes.on_ranges(asked, None), resolved_early=len(stream.early),
+        notes=notes_of(stream) + notes.on_ranges(asked), resolved_early=len(stream.early),
         presentation=Presentation(stream.rank_by), has_scores=stream.why_no_scores is None,
     )  # fmt: skip
