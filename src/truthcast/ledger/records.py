@@ -92,6 +92,10 @@ class LedgerQuestion:
         return "annulled" if self.outcome is None else "resolved"
 
     @property
+    def closed_early(self) -> bool:
+        return self.closed_at is not None and self.closed_at < self.closes_at
+
+    @property
     def quoted(self) -> str:
         return f"“{self.title}”"
 

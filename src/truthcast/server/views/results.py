@@ -6,8 +6,10 @@ from typing import TypeVar
 
 import polars as pl
 
+from truthcast._runtime.wording import counted
 from truthcast.contest.live.scoring import result_of
 from truthcast.contest.live.standings import Standings
+from truthcast.contest.notes import on_early_resolutions
 from truthcast.contest.result import Result
 from truthcast.io.spreadsheet import to_csv
 from truthcast.ledger.entries import Fields
@@ -24,13 +26,21 @@ RESULT_FILES = ("report.html", "leaderboard.csv", "questions.csv", "payouts.csv"
 
 
 async def leaderboard(call: Call) -> Fields:
-    def document(standings: Standings) -> Fields:
-        return {"leaderboard": standings.tournament.leaderboard.to_dicts(), "notes": standings.tournament.notes}
+    def read(standings: Standings) -> tuple[list[Fields], tuple[str, ...]]:
+        return standings.tournament.leaderboard.to_dicts(), standings.tournament.settings.caveats()
 
     state, now = call.state, call.now
-    early = sum(one.closes_at > now and one.outcome is not None for one in state.questions.values())
+    ended_early = [one for one in state.questions.values() if one.outcome is not None and one.closed_early]
+    early = sum(one.closes_at > now for one in ended_early)
+    notes = on_early_resolutions(early)
+    if ended_early and not state.over_time:
+        notes += (
+            f"Only last forecasts are scored, and {counted(len(ended_early), 'question')} closed ahead of schedule. "
+            "If an outcome can end a question early, that pays for exaggerating.",
+        )
     excluded = [{"forecaster": one.name, "reason": one.excluded} for one in state.roster if one.excluded is not None]
-    return await call.contest.scores.read(document) | {"resolved_early": early, "excluded": excluded}
+    rows, caveats = await call.contest.scores.read(read)
+    return {"leaderboard": rows, "notes": caveats + notes, "resolved_early": early, "excluded": excluded}
 
 
 async def result(call: Call) -> Result:
