@@ -62,7 +62,7 @@ class Chaos:
             lambda: site.call("GET", f"{cup.path}/prize"): 1,
         }
         answer = chance.choices(list(operations), operations.values())[0]()
-        assert answer.status_code in (200, 404, 409, 422), answer.text
+        assert answer.status_code in ((200,) if answer.request.method == "GET" else (200, 404, 409, 422)), answer.text
 
     def ask(self):
         chance, kind = self.chance, self.chance.choice(self.kinds)

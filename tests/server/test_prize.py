@@ -85,6 +85,15 @@ def test_nothing_is_paid_without_a_resolved_question(site):
     assert (cup.read()["finalised"], cup.pay()) == (False, {})
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_a_preview_and_a_record_can_be_read_when_nobody_answered_what_counts(site, method):
+    cup = site.tournament("ann", prize={"method": method, "purse": 10})
+    unanswered, sealed = cup.ask(hours=1), cup.ask()
+    cup.forecast("ann", sealed, 0.5), site.clock.advance(2), cup.resolve(unanswered, 1)
+    assert (cup.pay(), cup.read("forecasters/1/record")["questions"]) == ({}, [])
+    assert "nothing to pay" in refusal(cup.finalise(), 422)
+
+
 def test_a_preview_is_worked_out_again_only_when_it_could_differ_and_a_stale_one_pays_nothing(site, monkeypatch):
     calls, prize_of = [], prizes.prize_of
     monkeypatch.setattr(prizes, "prize_of", lambda *given: (calls.append(1), prize_of(*given))[1])

@@ -77,5 +77,5 @@ def _malformed(errors: Sequence[Any]) -> str:
     for error in errors[:20]:
         place = [str(part) for part in error["loc"] if part not in ("body", "many", "query", "path")] or ["body"]
         end = next((at + 1 for at, part in enumerate(place) if part in _UNIONS), None)
-        faults.setdefault(".".join(place[:end])[:100], error["msg"])
+        faults.setdefault(".".join(place[:end])[:100], error["msg"].removeprefix("Value error, "))
     return " ".join(f"{place}: {message}." for place, message in faults.items())

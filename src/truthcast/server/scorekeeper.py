@@ -25,6 +25,7 @@ class Scorekeeper:
     def __init__(self, store: Store, state: State) -> None:
         self._store, self._state = store, state
         self._thread = ThreadPoolExecutor(1, "scorekeeper")
+        self._workers = ThreadPoolExecutor(2, "scoring")
         self._standings = Standings(Ledger())
         """Only the thread touches it."""
         self._asked_for = self._changes_seen = 0
@@ -42,9 +43,18 @@ class Scorekeeper:
 
         async def finish() -> T:
             ready = await panel
-            return await in_thread(lambda: work(ready))
+            return await self.in_thread(lambda: work(ready))
 
         return finish()
+
+    async def in_thread(self, work: Callable[[], T]) -> T:
+        """Slow work holds up neither the event loop, nor reads of the database, nor another tournament."""
+
+        def without_waiting_to_compile() -> T:
+            with compiling_in_background():
+                return work()
+
+        return await asyncio.wrap_future(self._workers.submit(without_waiting_to_compile))
 
     async def cached(self, slot: Hashable, basis: object, start: Callable[[], Awaitable[T]]) -> T:
         """Each slot keeps one result until its basis changes. Readers who arrive meanwhile share the work."""
@@ -62,6 +72,7 @@ class Scorekeeper:
 
     def stop(self) -> None:
         self._stopped = True
+        self._workers.shutdown(wait=False, cancel_futures=True)
         self._thread.shutdown(cancel_futures=True)
 
     def _submit(self, view: Callable[[Standings], T]) -> Future[T]:
@@ -78,9 +89,3 @@ class Scorekeeper:
             raise OSError(f"only {ledger.state.length} of {length} entries of {self._state.id} could be scored")
         with compiling_in_background():
             return view(self._standings)
-
-
-async def in_thread(work: Callable[[], T]) -> T:
-    """Do numerical work without blocking the event loop, and without waiting for a compiler."""
-    with compiling_in_background():
-        return await asyncio.to_thread(work)

@@ -128,7 +128,7 @@ def _caveats(state: State, receipts: int) -> list[str]:
         notes.append("Without a receipt, a ledger that was cut short or rewritten whole would pass. Give --receipt.")
     # Each of these can move money, so none is summed up or left out.
     notes += [
-        f"Entry {change.n}, {', '.join(change.questions) or 'forecasters'}: {sentence(state, change)}"
+        f"{', '.join([f'Entry {change.n}', *change.questions])}: {sentence(state, change)}"
         for change in state.changes
         if change.kind not in ("resolve", "close", "revoke", "reissue")
     ]

@@ -1,6 +1,5 @@
 """How everyone is doing: the results, the leaderboard, each forecaster's record, and the prize."""
 
-import asyncio
 from collections.abc import Sequence
 
 from fastapi import APIRouter, Response
@@ -77,7 +76,8 @@ async def own_advantages(call: Call) -> dict[str, float]:
     """What each question added to the viewer's score."""
     if not call.forecaster or not call.state.settled:
         return {}
-    own = await asyncio.to_thread((await views.computed(call, Feedback)).of, call.forecaster)
+    feedback, name = await views.computed(call, Feedback), call.forecaster
+    own = await call.contest.scores.in_thread(lambda: feedback.of(name))
     return {str(effect.question): effect.shown_advantage for effect in own.questions}
 
 

@@ -3,13 +3,15 @@
 from truthcast._runtime.wording import counted
 from truthcast.contest.live.payouts import last_close_counted, prize_of
 from truthcast.contest.paying.payouts import Prize
+from truthcast.errors import InputError
 from truthcast.ledger.admission.paying import CutOff, cut_off
 from truthcast.ledger.admission.rules import prize_terms
 from truthcast.ledger.entries import Fields, canonical, sha256, timestamp
 from truthcast.ledger.state import State
 from truthcast.prizes.money import Money, to_cents
+from truthcast.questions.panel import Panel
 from truthcast.questions.times import microseconds
-from truthcast.server import bodies
+from truthcast.server import bodies, limits
 from truthcast.server.service import Call
 
 NOMINAL_PURSE_CENTS = 10**8
@@ -30,7 +32,8 @@ def basis_of(state: State, cut: CutOff) -> str:
 
 async def prize_now(call: Call, purse: Money | None = None) -> Prize | None:
     """None while there is nothing to pay on. A lottery is drawn only once the tournament is finalised."""
-    return await _prize(call, _cut_off(call), purse_in_cents(call.state, purse))
+    paid = await _prize(call, _cut_off(call), purse_in_cents(call.state, purse))
+    return paid if isinstance(paid, Prize) else None
 
 
 async def prize(call: Call, purse: Money | None = None) -> Fields:
@@ -49,8 +52,8 @@ async def prize(call: Call, purse: Money | None = None) -> Fields:
         "basis": basis_of(state, cut),
     }
     notes = _notes(state, cut)
-    if (paid := await _prize(call, cut, cents)) is None:
-        return document | {"payouts": [], "notes": notes}
+    if not isinstance(paid := await _prize(call, cut, cents), Prize):
+        return document | {"payouts": [], "notes": [*notes, paid] if paid else notes}
     amounts = paid.cents if paid.cents and cents is not None else [None] * len(paid.shares)
     payouts = [
         {"forecaster": name, "amount": None if amount is None else amount / 100, "cents": amount, "share": share}
@@ -67,18 +70,26 @@ def _cut_off(call: Call) -> CutOff:
     return cut_off(state, microseconds(state.prize["as_of"]) if "as_of" in state.prize else None)
 
 
-async def _prize(call: Call, cut: CutOff, cents: int | None) -> Prize | None:
+async def _prize(call: Call, cut: CutOff, cents: int | None) -> Prize | str | None:
+    """The prize; or why it could not be paid; or None if nothing counts yet."""
     state = call.state
     if not (cut.counted and state.competitors()):
         return None
     rules, as_of, final = state.rules, last_close_counted(cut), state.prize or {}
     terms = NOMINAL_PURSE_CENTS if cents is None else cents, final.get("seed"), final.get("public_value")
+
+    def pay(panel: Panel) -> Prize | str:
+        try:
+            return prize_of(panel, rules, as_of, *terms)
+        except InputError as error:
+            return str(error)
+
+    # Someone who tries other purses pays for the work, and does not push the tournament's own out of the cache.
+    is_own = cents == purse_in_cents(state, None)
+    if not is_own:
+        call.charge(limits.EXPORT_COST)
     scores = call.contest.scores
-    # Someone who tries other purses must not push the tournament's own out of the cache.
-    slot = "prize", cents == purse_in_cents(state, None)
-    return await scores.cached(
-        slot, (basis_of(state, cut), terms), lambda: scores.compute(lambda panel: prize_of(panel, rules, as_of, *terms))
-    )
+    return await scores.cached(("prize", is_own), (basis_of(state, cut), terms), lambda: scores.compute(pay))
 
 
 def _notes(state: State, cut: CutOff) -> list[str]:

@@ -6,18 +6,17 @@ from typing import TypeVar
 
 import polars as pl
 
-from truthcast._runtime.wording import counted
 from truthcast.contest.live.scoring import result_of
 from truthcast.contest.live.standings import Standings
-from truthcast.contest.notes import on_early_resolutions
+from truthcast.contest.notes import on_closes, on_early_resolutions
 from truthcast.contest.result import Result
 from truthcast.io.spreadsheet import to_csv
+from truthcast.ledger.admission.paying import cut_off
 from truthcast.ledger.entries import Fields
 from truthcast.ledger.refusals import Unknown
 from truthcast.ledger.state import State
 from truthcast.report.feedback import Feedback, ForecasterRecord
 from truthcast.server import limits
-from truthcast.server.scorekeeper import in_thread
 from truthcast.server.service import Call
 from truthcast.server.views.prizes import prize, prize_now, purse_in_cents
 
@@ -32,12 +31,8 @@ async def leaderboard(call: Call) -> Fields:
     state, now = call.state, call.now
     ended_early = [one for one in state.questions.values() if one.outcome is not None and one.closed_early]
     early = sum(one.closes_at > now for one in ended_early)
-    notes = on_early_resolutions(early)
-    if ended_early and not state.over_time:
-        notes += (
-            f"Only last forecasts are scored, and {counted(len(ended_early), 'question')} closed ahead of schedule. "
-            "If an outcome can end a question early, that pays for exaggerating.",
-        )
+    notes = on_early_resolutions(early if early and cut_off(state, now).left_out else 0)
+    notes += on_closes(0 if state.over_time else sum(one.closed_at == one.settled_at for one in ended_early))
     excluded = [{"forecaster": one.name, "reason": one.excluded} for one in state.roster if one.excluded is not None]
     rows, caveats = await call.contest.scores.read(read)
     return {"leaderboard": rows, "notes": caveats + notes, "resolved_early": early, "excluded": excluded}
@@ -54,7 +49,7 @@ async def result(call: Call) -> Result:
 async def computed(call: Call, function: Callable[[Result], T]) -> T:
     """`function(result)`, worked out away from the event loop, once for each result. Do not pass a lambda."""
     found = await result(call)
-    return await call.contest.scores.cached(function, found, lambda: in_thread(lambda: function(found)))
+    return await _once(call, function, found, lambda: function(found))
 
 
 async def forecaster_record(call: Call, name: str) -> ForecasterRecord:
@@ -62,10 +57,8 @@ async def forecaster_record(call: Call, name: str) -> ForecasterRecord:
     call.state.member(name)
     found, paid = await asyncio.gather(result(call), prize_now(call))
     known = purse_in_cents(call.state, None) is not None
-    feedback = await call.contest.scores.cached(
-        "feedback", (found, paid), lambda: in_thread(lambda: Feedback(found, paid, purse_known=known))
-    )
-    return await in_thread(lambda: feedback.of(name))
+    feedback = await _once(call, "feedback", (found, paid), lambda: Feedback(found, paid, purse_known=known))
+    return await call.contest.scores.in_thread(lambda: feedback.of(name))
 
 
 async def record(call: Call, name: str) -> Fields:
@@ -91,8 +84,13 @@ async def results_file(call: Call, name: str) -> tuple[bytes, str]:
         report = Report(found, title)
         return report.html.encode(errors="replace") if name == "report.html" else to_csv(report.tables[name[:-4]])
 
-    content = await call.contest.scores.cached(name, found, lambda: in_thread(make))
+    content = await _once(call, name, found, make)
     return content, "text/html" if name == "report.html" else "text/csv"
+
+
+async def _once(call: Call, slot: Hashable, basis: object, work: Callable[[], T]) -> T:
+    scores = call.contest.scores
+    return await scores.cached(slot, basis, lambda: scores.in_thread(work))
 
 
 def _result_basis(state: State) -> Hashable:
