@@ -1,13 +1,15 @@
 """Run the same source interpreted on small jobs and compiled by numba on large ones.
 
-Loading numba costs more than a small job does, so nothing here imports it until the work done in this
-process would have paid for it. TRUTHCAST_COMPILE=always or never overrides that choice.
+Loading numba costs more than a small job does, and compiling more than a middling one. So a loop is compiled only
+when the work in hand, with what it has already done interpreted, would have paid for that. Afterwards it comes from
+numba's disk cache. TRUTHCAST_COMPILE=always or never overrides the choice.
 
 A kernel is a plain function, or a method of a named tuple, that numba can compile and that allocates
 nothing: its caller checks the input and provides the arrays. Methods are resolved at compile time, so
 the engine is specialised to its learner, pool and rule and still hits numba's disk cache.
 """
 
+import logging
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -16,12 +18,17 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 
+from truthcast._runtime import cache
+
 P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
 BREAK_EVEN = 150_000
-"""Steps of work that take about as long interpreted as numba takes to load; a step is about 4 µs."""
+"""Steps of work that take about as long interpreted as numba takes to load a cached loop."""
+STEPS_PER_SECOND = 300_000
+LONG_WAIT = 2.0
+"""Seconds of compiling that deserve a word to the user."""
 
 KERNELS: list[Callable[..., Any]] = []
 _PINNED: ContextVar[bool | None] = ContextVar("compiled", default=None)
@@ -57,12 +64,15 @@ def is_kernel_type(kind: type) -> bool:
     return is_ours and not getattr(kind, "plain_python", False)
 
 
-def worth_compiling(steps: int) -> bool:
+def _forced() -> bool | None:
     pinned = _PINNED.get()
-    if pinned is not None:
-        return pinned
-    mode = os.environ.get("TRUTHCAST_COMPILE")
-    return mode == "always" or (mode != "never" and steps >= BREAK_EVEN)
+    return {"always": True, "never": False}.get(os.environ.get("TRUTHCAST_COMPILE", "")) if pinned is None else pinned
+
+
+def worth_compiling(steps: int) -> bool:
+    """Going by the size of the work alone, for results that must not depend on what has been cached."""
+    forced = _forced()
+    return steps >= BREAK_EVEN if forced is None else forced
 
 
 @contextmanager
@@ -95,22 +105,43 @@ def viewed(argument: Any) -> Any:
 class Loop(Generic[P, R]):
     """A kernel that Python calls: `loop.sized(steps)(*arguments)`. It releases the GIL once compiled."""
 
-    def __init__(self, function: Callable[P, R], *, exact: bool = False) -> None:
+    def __init__(self, function: Callable[P, R], *, exact: bool = False, compile_seconds: float = 0.5) -> None:
         """`exact` keeps the order of floating-point operations, so that every machine gets the same bits."""
         self.interpreted = kernel(function)
         self._exact = exact
+        self._compile_seconds = compile_seconds
         self._compiled: Callable[P, R] | None = None
-        self._steps: dict[object, int] = {}
         self._kernels = 0
+        self._steps: dict[object, int] = {}
+        self._earlier_steps: dict[object, int | None] = {}
+        """What `cache.recall` said of each variant. None also once this process has compiled it."""
         self._compilers: dict[object, threading.Thread] = {}
+
+    def would_compile(self, steps: int, variant: object = None) -> bool:
+        """Whether `sized` would choose compiled code for this much more work."""
+        done, forced = self._steps.get(variant, 0) + steps, _forced()
+        if forced is not None or done < BREAK_EVEN:
+            return bool(forced)
+        earlier = self._recall(variant)
+        return earlier is None or earlier + done >= self._compile_seconds * STEPS_PER_SECOND
 
     def sized(self, steps: int, variant: object = None) -> Callable[P, R]:
         """The cheaper way to do this much more work. Each `variant` of argument types must pay for itself."""
-        self._steps[variant] = done = self._steps.get(variant, 0) + steps
-        if not worth_compiling(done):
+        compiles, before = self.would_compile(steps, variant), self._steps.get(variant, 0)
+        self._steps[variant] = done = before + steps
+        if not compiles:
+            if done // BREAK_EVEN > before // BREAK_EVEN and (earlier := self._earlier_steps.get(variant)) is not None:
+                cache.remember(self._name(variant), earlier + done)
             return self.interpreted
         if _IN_BACKGROUND.get() and (variant not in self._compilers or self._compilers[variant].is_alive()):
             return self.interpreted if variant in self._compilers else partial(self._start_compiling, variant)
+        if self._recall(variant) is not None:
+            if self._compile_seconds >= LONG_WAIT and variant not in self._compilers:
+                logging.getLogger("truthcast.compiler").info(
+                    "Compiling for large contests. This takes some seconds, once."
+                )
+            self._earlier_steps[variant] = None
+            cache.remember(self._name(variant), None)
         return self.compiled()
 
     def bound(self, *arguments: Any) -> Callable[[], R]:
@@ -118,6 +149,14 @@ class Loop(Generic[P, R]):
         from truthcast._runtime import jit
 
         return partial(jit.specialised(self.compiled(), arguments), *arguments)
+
+    def _name(self, variant: object) -> str:
+        return f"{self.interpreted.__module__}.{self.interpreted.__name__} {variant}"
+
+    def _recall(self, variant: object) -> int | None:
+        if variant not in self._earlier_steps:
+            self._earlier_steps[variant] = cache.recall(self._name(variant))
+        return self._earlier_steps[variant]
 
     def _start_compiling(self, variant: object, *arguments: Any) -> R:
         def prepare() -> None:

@@ -1,16 +1,17 @@
-"""The only module that knows numba. See `compiled` for how it is used."""
+"""How kernels and loops are handed to numba. See `compiled` for how it is used."""
 
-import hashlib
 import inspect
 import threading
 from collections.abc import Callable
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from types import FunctionType
 from typing import Any
 
 import numba
 from numba.extending import overload, overload_method
+
+from truthcast._runtime.cache import source_digest
+from truthcast._runtime.linking import KERNEL_OPTIONS
 
 # Reference counts would cost more than the arithmetic on a short row. Kernels inherit their caller's
 # fast-math flags, which leave out those that break tests for NaN.
@@ -42,24 +43,16 @@ def _register(function: Callable[..., Any], is_method: bool) -> None:
         if is_method
         else partial(overload, function)
     )
-    declare(strict=False, inline=getattr(function, "inline", "never"), jit_options=OPTIONS | {"forceinline": True})(
-        implementation
-    )
+    options = OPTIONS | KERNEL_OPTIONS | {"forceinline": True}
+    declare(strict=False, inline=getattr(function, "inline", "never"), jit_options=options)(implementation)
 
 
 def compile_loop(function: Any, *, exact: bool) -> Any:
-    # numba only notices edits to the loop's own file, so the cache entry is named for every kernel's source.
     renamed = FunctionType(function.__code__, function.__globals__, function.__name__)
-    renamed.__qualname__ = f"{function.__qualname__}_{_source_digest()}"
+    renamed.__qualname__ = f"{function.__qualname__}_{source_digest()}"
     return numba.njit(renamed, cache=True, nogil=True, fastmath=False if exact else FAST_MATH, **OPTIONS)
 
 
 def specialised(loop: Any, arguments: tuple[Any, ...]) -> Any:
     """The machine code of a compiled loop for arguments of these types."""
     return loop.compile(tuple(map(numba.typeof, arguments)))
-
-
-@cache
-def _source_digest() -> str:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return hashlib.sha256(b"".join(text for text in sources if b"@kernel" in text)).hexdigest()[:12]

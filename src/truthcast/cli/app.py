@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from truthcast import __version__
-from truthcast.cli.terminal import fail
+from truthcast.cli.terminal import NoteHandler, fail
 from truthcast.errors import InputError
 
 COMMANDS = {
-    "run": ("run:run", "Give each forecaster a weight and each question a consensus."),
+    "run": ("run:run", "Rank the forecasters, and give each question a consensus."),
     "inspect": ("inspect:inspect", "Show how your files are read, and save their layout."),
     "compare": ("compare:compare", "Back-test learners and pools on your own file."),
     "check": ("check:check", "Search for the most profitable lie."),
@@ -46,6 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    NoteHandler.install()
     try:
         status = app(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()

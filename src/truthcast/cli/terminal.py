@@ -1,5 +1,6 @@
 """What commands print. Users' text is never read as markup or as a control sequence."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -28,6 +29,20 @@ def say(text: str = "") -> None:
 
 def note(text: str) -> None:
     print(f"Note: {printable(text)}", file=sys.stderr)
+
+
+class NoteHandler(logging.Handler):
+    """Shows what the library logs, such as a wait for the compiler, as notes."""
+
+    @classmethod
+    def install(cls) -> None:
+        logger = logging.getLogger("truthcast.compiler")
+        if not any(isinstance(handler, cls) for handler in logger.handlers):
+            logger.addHandler(cls())
+            logger.setLevel(logging.INFO)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
 
 
 def print_reading(text: str) -> None:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from truthcast._runtime.arrays import Bools
 from truthcast._runtime.wording import counted, listed
 from truthcast.contest.question_results import QuestionResults
 from truthcast.pools.ranges import SOURCES
@@ -39,8 +40,8 @@ def on_early_resolutions(count: int) -> tuple[str, ...]:
 def on_closes(count: int) -> tuple[str, ...]:
     note = (
         f"Only last forecasts are scored, and {counted(count, 'question')} took forecasts until the outcome was "
-        "known. If an outcome can end a question early, that pays for exaggerating. To prevent it, give every "
-        "question opened_at and scheduled_close_at, so that forecasts are scored over time."
+        "known. If an outcome can end a question early, that pays for exaggerating. To prevent it, score "
+        "forecasts over time, which needs each question's opening and scheduled close."
     )
     return (note,) if count else ()
 
@@ -67,11 +68,11 @@ def on_ranges(asked: QuestionResults) -> tuple[str, ...]:
     return tuple(said)
 
 
-def on_wide_ranges(panel: Panel) -> tuple[str, ...]:
+def on_wide_ranges(panel: Panel, among: Bools | bool = True) -> tuple[str, ...]:
     if not panel.kinds.has_numbers:
         return ()
     shapes = panel.kinds.shapes
-    wide = _too_wide(panel, np.flatnonzero(~np.isnan(shapes.lows[shapes.codes]) & (panel.sizes > 1)))
+    wide = _too_wide(panel, np.flatnonzero(~np.isnan(shapes.lows[shapes.codes]) & (panel.sizes > 1) & among))
     note = (
         f"On {counted(len(wide), 'question')} the forecasts fill less than a tenth of the range "
         f"({listed([str(panel.questions[number]) for number in wide])}). A range five times too wide makes a "

@@ -87,7 +87,7 @@ def leaderboard_columns(panel: Panel, figures: NumberFigures, baseline: int | No
         return np.bincount(codes[known], values[known], count) / np.where(answers > 0, answers, np.nan)
 
     columns = {"wis": means(figures.wis)}
-    if count <= MOST_PAIRED:
+    if 0 < count <= MOST_PAIRED:
         relative = _relative_wis(panel, figures.wis)
         columns["relative_wis"] = relative if baseline is None else relative / relative[baseline]
     if not np.isnan(figures.absolute_error).all():

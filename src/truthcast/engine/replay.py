@@ -43,6 +43,7 @@ class Replay:
         is_open = panel.sizes > 0
         is_open[closing] = False
         self._open = np.flatnonzero(is_open)
+        self._layout = type(self.table.who), panel.history is None
         self._work = workspace_for(panel)
         if state.pool.draws:
             uniforms = settings.draws().random(len(closing) + 1)
@@ -60,13 +61,17 @@ class Replay:
             play_in_passes(play, self.state, self.panel, steps, len(self.journal.losses) > 0)
             yield last
 
+    def would_compile(self) -> bool:
+        """Whether playing it would run compiled, and so release the GIL."""
+        return self.state.compiles and PLAY.would_compile(steps_in(self.panel), self.state.variant(self._layout))
+
     def advance(self, first: int, last: int) -> None:
         """Play only the instants `first:last`, for a caller who wants to look at the state between them."""
         steps = steps_in(self.panel) * (last - first) // max(self.schedule.instants, 1)
         self._play(first, last, self._open[:0], steps, self.state)
 
     def _play(self, first: int, last: int, previews: Ints, steps: int, state: EngineState) -> None:
-        play = state.runner(PLAY, steps, (type(self.table.who), self.panel.history is None))
+        play = state.runner(PLAY, steps, self._layout)
         contest = state, self.table, self.panel.history, self.schedule, self.journal, self._work
         if play is PLAY.interpreted and state.compiles:
             contest = tuple(map(viewed, contest))

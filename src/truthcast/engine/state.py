@@ -66,4 +66,8 @@ class EngineState(NamedTuple):
         """`loop`, compiled if that is possible and pays."""
         if not self.compiles:
             return loop.interpreted
-        return loop.sized(steps, (type(self.learner), type(self.pool), type(self.numbers), type(self.rule), layout))
+        return loop.sized(steps, self.variant(layout))
+
+    def variant(self, layout: object) -> object:
+        """What a loop is compiled for. `layout` stands for the types of its other arguments."""
+        return type(self.learner), type(self.pool), type(self.numbers), type(self.rule), layout
