@@ -252,3 +252,9 @@ def test_a_prize_is_paid_on_the_score_that_the_leaderboard_ranks_by(over_time, t
     )
     ranked, paid = (dict(table.select("forecaster", "score").rows()) for table in tables)
     assert paid == pytest.approx(ranked, abs=1e-10)
+
+
+def test_the_order_in_which_options_first_appear_moves_no_ticket():
+    forecasts, outcomes = frames(random_contest(0, questions=500, forecasters=20, width=4))
+    one, other = (truthcast.prize(rows, outcomes, purse=1, method="elf") for rows in (forecasts, forecasts.reverse()))
+    assert one.tickets == other.tickets

@@ -1,8 +1,9 @@
 """From forecasts, outcomes and a purse to who is paid what."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from truthcast.contest.paying.cut_off import cut_off
 from truthcast.contest.paying.payouts import Prize
 from truthcast.engine import defaults
 from truthcast.errors import InputError
+from truthcast.io.layout import Layout
 from truthcast.prizes.base import PrizeNote, shares_of
 from truthcast.prizes.draws import Urn
 from truthcast.prizes.methods import Terms, methods_with, terms_of
@@ -21,9 +23,6 @@ from truthcast.prizes.scores import Scores
 from truthcast.prizes.squared import above_floor
 from truthcast.questions.kinds import Kind
 from truthcast.scoring.rules import LossFunction, Rule
-
-if TYPE_CHECKING:
-    from truthcast.io.layout import Layout
 
 
 def prize(
@@ -42,7 +41,7 @@ def prize(
     as_of: str | date | None = None,
     kind: str | Kind | None = None,
     levels: Sequence[float] | None = None,
-    layout: "Layout | None" = None,
+    layout: Layout | None = None,
 ) -> Prize:
     """Pay out a purse on the resolved questions, in whole cents that sum to it.
 
@@ -72,6 +71,8 @@ def prize(
     """
     terms, cents = terms_of(method, rule, rate, drift), to_cents(purse, "The purse")
     least, urn = _floor_cents(floor, terms, cents), _urn(seed, public_value)
+    # The order of a choice's options sets the last bit of its sums, so it must not follow the order of the rows.
+    layout = replace(layout or Layout(), option_order="name")
     panel = load_panel(forecasts, outcomes, timing=timing, layout=layout, kind=kind, levels=levels)
     due, waiting = cut_off(panel, as_of, layout)
     division = terms.divide(due)

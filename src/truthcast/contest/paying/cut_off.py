@@ -6,22 +6,19 @@ would make saying 1 a riskless lie, so it waits for that close as it would have 
 
 from dataclasses import replace
 from datetime import date
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from truthcast._runtime.arrays import Bools, Ints
 from truthcast._runtime.wording import counted, listed
 from truthcast.errors import InputError
+from truthcast.io.layout import Layout
 from truthcast.prizes.base import PrizeNote
 from truthcast.prizes.scores import question_worth
 from truthcast.questions.panel import NEVER, UNRESOLVED, Panel
 
-if TYPE_CHECKING:
-    from truthcast.io.layout import Layout
 
-
-def cut_off(panel: Panel, as_of: str | date | None, layout: "Layout | None") -> tuple[Panel, list[PrizeNote]]:
+def cut_off(panel: Panel, as_of: str | date | None, layout: Layout) -> tuple[Panel, list[PrizeNote]]:
     """The panel with the questions that do not count yet reopened, and notes that say which."""
     counting = (question_worth(panel) > 0) & (panel.outcomes >= 0)
     still_open = (panel.outcomes == UNRESOLVED) & (True if panel.importance is None else panel.importance > 0)
@@ -49,16 +46,16 @@ def _refuse_undated(panel: Panel, undated: Bools) -> None:
         )
 
 
-def _moment(as_of: str | date, layout: "Layout | None") -> int:
+def _moment(as_of: str | date, layout: Layout) -> int:
     """A date with no time is read as the file's deadlines are, so that those on the day itself count."""
     import polars as pl
 
     from truthcast.io.times import DAY, parse_times
 
-    (moment,), (ambiguous,) = parse_times(pl.Series([str(as_of).strip()]), layout.date_order if layout else None)
+    (moment,), (ambiguous,) = parse_times(pl.Series([str(as_of).strip()]), layout.date_order)
     if moment == NEVER or ambiguous:
         raise InputError(f"Cannot tell which date {str(as_of)!r} is. Write it as 2026-06-30 or 2026-06-30T18:00.")
-    whole_day = layout is not None and layout.deadline_day == "end" and ":" not in str(as_of)
+    whole_day = layout.deadline_day == "end" and ":" not in str(as_of)
     return int(moment) + whole_day * (DAY - 1)
 
 
