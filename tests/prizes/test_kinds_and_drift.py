@@ -85,6 +85,12 @@ def test_an_array_of_numbers_is_paid_once_its_kind_has_a_range():
         truthcast.prize([[72, 52]], [75], purse=1000, kind="number")
 
 
+@pytest.mark.parametrize(("high", "noted"), [(100, False), (1000, True)])
+def test_a_range_so_wide_that_little_money_moves_is_pointed_out(high, noted):
+    notes = truthcast.prize([[72, 52]], [75], purse=1, kind=Number(low=0, high=high)).notes
+    assert any("too wide" in note for note in notes) == noted
+
+
 def test_the_peer_score_is_refused_on_numbers():
     with pytest.raises(InputError, match=r"no peer score.*--rule brier"):
         truthcast.prize(mixed(), purse=1, method="squared")

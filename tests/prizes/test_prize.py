@@ -255,6 +255,9 @@ def test_a_prize_is_paid_on_the_score_that_the_leaderboard_ranks_by(over_time, t
 
 
 def test_the_order_in_which_options_first_appear_moves_no_ticket():
-    forecasts, outcomes = frames(random_contest(0, questions=500, forecasters=20, width=4))
+    """The first forecast's loss is so near half a point that the last bit of its sum decides."""
+    chances = [0.1099391, 0.0297623, 0.1804229, 0.6798757, *[0.25] * 4]
+    rows = {"question": "q", "forecaster": [*"xxxxyyyy"], "option": [*"abcdabcd"], "probability": chances}
+    forecasts, outcomes = pl.DataFrame(rows), pl.DataFrame({"question": "q", "outcome": "a"})
     one, other = (truthcast.prize(rows, outcomes, purse=1, method="elf") for rows in (forecasts, forecasts.reverse()))
     assert one.tickets == other.tickets

@@ -9,7 +9,7 @@ import numpy as np
 
 from truthcast._runtime.wording import counted, listed
 from truthcast.contest.loading import load_panel
-from truthcast.contest.notes import closed_by_outcome, on_closes
+from truthcast.contest.notes import closed_by_outcome, on_closes, on_wide_ranges
 from truthcast.contest.paying.cut_off import cut_off
 from truthcast.contest.paying.payouts import Prize
 from truthcast.engine import defaults
@@ -77,12 +77,8 @@ def prize(
     due, waiting = cut_off(panel, as_of, layout)
     division = terms.divide(due)
     scores, tickets, shares = division.scores, division.tickets, division.shares
-    notes = [
-        *map(PrizeNote, panel.notes + on_closes(closed_by_outcome(due))),
-        *waiting,
-        *_who_and_what_counts(scores),
-        *division.notes(),
-    ]
+    caveats = panel.notes + on_closes(closed_by_outcome(due)) + on_wide_ranges(due)
+    notes = [*map(PrizeNote, caveats), *waiting, *_who_and_what_counts(scores), *division.notes()]
     if least and tickets:
         tickets = above_floor(tickets, cents, least)
         shares = shares_of(tickets)
