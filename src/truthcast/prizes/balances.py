@@ -59,7 +59,8 @@ def play(scores: Scores, opening: Floats, wagers: Wagers) -> tuple[Floats, Float
     answers, history, moved = _in_order_of_names(scores)
     balances = _Balances(opening.copy(), np.zeros(len(opening), np.int64), np.zeros(len(opening)))
     gains, room = np.zeros(panel.starts[-1]), _Seats(np.empty(seats), Tally.blank(seats))
-    _PLAY.sized(len(answers.losses) * (1 if history is None else 3))(wagers, answers, history, balances, room, gains)
+    steps = len(answers.losses) * (1 if history is None else 3)
+    _PLAY.sized(steps, history is None)(wagers, answers, history, balances, room, gains)
     if moved is not None:
         gains[moved] = gains.copy()
     return np.where(balances.depth, 0.0, balances.digits), gains

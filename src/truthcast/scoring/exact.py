@@ -75,9 +75,9 @@ def losses_in_points(panel: Panel, rule: Rule, drift: float = 0.0) -> Floats:
     losses = np.zeros(source.starts[-1])
     rule = PortableLog() if type(rule) is BoundedLog else rule
     steps, ours = len(source.forecasts), is_kernel_type(type(rule))
-    (_SCORE.sized(steps) if ours else _SCORE.interpreted)(rule, rows, losses)
+    (_SCORE.sized(steps, rule.name) if ours else _SCORE.interpreted)(rule, rows, losses)
     if drift and panel.published is not None:
-        correct = _CORRECT.sized(3 * steps) if ours else _CORRECT.interpreted
+        correct = _CORRECT.sized(3 * steps, rule.name) if ours else _CORRECT.interpreted
         correct(rule, rows, panel.published, drift, losses, np.empty(np.diff(rows.starts).max()))
     return np.rint(np.multiply(losses, POINTS, out=losses), out=losses)
 
@@ -87,7 +87,7 @@ def earnings_from(panel: Panel, losses: Floats, *, of_others: bool, closing_shar
     history, seats = panel.history, int(panel.sizes.max(initial=0))
     scratch = _Scratch(np.ones(seats), np.empty(seats, np.int64), Tally.blank(seats))
     earned = Earnings(*np.zeros((3, panel.starts[-1])))
-    earn = _EARN.sized(len(losses) * (1 if history is None else 3))
+    earn = _EARN.sized(len(losses) * (1 if history is None else 3), history is None)
     earn(panel.starts, panel.outcomes, history, losses, of_others, closing_share, scratch, earned)
     return earned
 
@@ -159,6 +159,6 @@ def _earn(
             _earn_over_time(timeline_of(history, question), revised, of_others, closing_share, scratch, row)
 
 
-_SCORE = Loop(_score, exact=True)
+_SCORE = Loop(_score, exact=True, compile_seconds=1.0)
 _CORRECT = Loop(_correct, exact=True)
 _EARN = Loop(_earn, exact=True)

@@ -77,7 +77,7 @@ def prize(
     due, waiting = cut_off(panel, as_of, layout)
     division = terms.divide(due)
     scores, tickets, shares = division.scores, division.tickets, division.shares
-    caveats = panel.notes + on_closes(closed_by_outcome(due)) + on_wide_ranges(due)
+    caveats = panel.notes + on_closes(closed_by_outcome(due)) + on_wide_ranges(due, scores.scored)
     notes = [*map(PrizeNote, caveats), *waiting, *_who_and_what_counts(scores), *division.notes()]
     if least and tickets:
         tickets = above_floor(tickets, cents, least)
