@@ -17,9 +17,9 @@ from truthcast.studies.plan.contests import (
     PER_DEVIATION,
     QUANTILES,
     RULES,
-    SimulatedContests,
     LossTables,
     LossTotals,
+    SimulatedContests,
     draw_contests,
     tables_for,
 )
