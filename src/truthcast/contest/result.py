@@ -88,7 +88,7 @@ class Result:
         if self.panel is not None and self._figures is not None:
             more |= own_units.leaderboard_columns(self.panel, self._figures, baseline)
         if baseline is not None:
-            more["vs_baseline"] = self._journal.against(baseline)
+            more["vs_baseline"] = self.journal_tables.against(baseline)
         if shown.metaculus:
             from truthcast.scoring.metaculus import metaculus_scores
 
@@ -121,11 +121,11 @@ class Result:
 
         A forecaster's `advantage` column adds up to their score. `weight_change` is a share of their weight.
         """
-        return self._journal.table()
+        return self.journal_tables.table()
 
     def explain(self, forecaster: Label) -> "pl.DataFrame":
         """One forecaster's rows of the journal, in words, with their score after each question."""
-        return self._journal.explain(self._code_of(forecaster))
+        return self.journal_tables.explain(self._code_of(forecaster))
 
     def by(self, columns: str | Sequence[str]) -> "pl.DataFrame":
         """Scores split by "kind", by other columns of the questions, or by one of the forecasters, such as team."""
@@ -138,7 +138,7 @@ class Result:
                 raise InputError(f"{teams[0]!r} describes forecasters, so split by it alone.")
             return by_forecasters(self.leaderboard, teams[0], panel.forecaster_columns[teams[0]])
         facts = {name: panel.columns[name] if name in panel.columns else panel.kinds.names() for name in names}
-        return self._journal.by_questions(facts, self._figures and self._figures.wis)
+        return self.journal_tables.by_questions(facts, self._figures and self._figures.wis)
 
     @cached_property
     def baseline_forecasts(self) -> dict[str, Floats]:
@@ -218,7 +218,7 @@ class Result:
         return result_html(self.summary, self.leaderboard, self.notes)
 
     @cached_property
-    def _journal(self) -> "JournalTables":
+    def journal_tables(self) -> "JournalTables":
         from truthcast.contest.journal import JournalTables
 
         replay = Replay(self._input("journal"), self.settings, journal=True).finish()

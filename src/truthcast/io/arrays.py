@@ -147,9 +147,7 @@ def _questions(kind: Kind, outcomes: Any, count: int) -> Questions:
     unresolved, kinds = np.isnan(happened), Kinds.same(kind, count)
     if kind.form == NUMBERS:
         _check_numbers(happened, "outcomes")
-        # The rows of an array are nearly always one quantity over time.
-        series = ["all"] * count
-        return Questions(range(count), kinds, UNRESOLVED * unresolved, happened, series=series, in_turn=True)
+        return Questions(range(count), kinds, UNRESOLVED * unresolved, happened, in_turn=True)
     known = np.where(unresolved, 0, happened)
     check_outcomes(known, max(kind.width, 2), "outcomes")
     return Questions(range(count), kinds, np.where(unresolved, UNRESOLVED, known.astype(np.int64)), in_turn=True)

@@ -23,7 +23,7 @@ from truthcast.scoring.guarantees import Guarantee
 WageringMechanism = Callable[[Floats, Floats, int], ArrayLike]
 
 TOLERANCE = 1e-9
-"""How far rounding may carry payouts below 0 or their sum from 1."""
+"""How far rounding may carry payouts below 0 or their sum above 1."""
 
 
 class Wager(Balances):
@@ -66,8 +66,9 @@ class _OwnWager(Wager):
                     f"The wager {self.name} paid {payouts} on the forecasts {forecasts}, the stakes {stakes} "
                     f"and the outcome {happened}. {fault}"
                 )
-        won = payouts / payouts.sum() - stakes
-        self.credit(question.who, self.totals["rate"] * question.importance * pot * won)
+        # What the wager keeps is not handed back. Any way of sharing it would depend on the forecasts, and could pay
+        # for a lie. The total weight falls instead, and shares are taken of what is left.
+        self.credit(question.who, self.totals["rate"] * question.importance * pot * (payouts - stakes))
 
 
 def _fault(payouts: Floats, seats: int) -> str | None:
@@ -75,19 +76,19 @@ def _fault(payouts: Floats, seats: int) -> str | None:
         return "Return one finite payout for each forecaster."
     if payouts.min() < -TOLERANCE:
         return "A payout includes the stake, so it cannot be negative: nobody may lose more than they staked."
-    if abs(payouts.sum() - 1) > TOLERANCE:
-        return f"The payouts sum to {payouts.sum():.10g}. To be budget-balanced they must sum to 1, as the stakes do."
+    if payouts.sum() > 1 + TOLERANCE:
+        return f"The payouts sum to {payouts.sum():.10g}. A wager cannot pay out more than the stakes, which sum to 1."
     return None
 
 
 def learner_from_wager(mechanism: WageringMechanism, name: str | None = None) -> type[Learner]:
-    """Turn a budget-balanced wagering mechanism into a learner for `run`, `Tournament` or `check`.
+    """Turn a wagering mechanism into a learner for `run`, `Tournament` or `check`.
 
     Args:
         mechanism: Called as `mechanism(forecasts, stakes, outcome)` whenever two or more forecasters answered,
             and returns each one's payout, stake included. `forecasts` holds each one's chance of YES, or a row
             of option probabilities for each. `stakes` sums to 1. `outcome` is 1 or 0, the option's position or a number.
-            A run stops with `InputError` if a payout is negative or they do not sum to 1.
+            A run stops with `InputError` if a payout is negative or they sum to more than 1.
         name: What results call the learner. By default, the function's name.
 
     >>> from truthcast import run, weighted_score_wager

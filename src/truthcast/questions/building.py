@@ -137,8 +137,6 @@ def _coded(names: Names | None) -> Ints | None:
     if names is None:
         return None
     distinct = [name for name in dict.fromkeys(names) if name is not None]
-    if len(distinct) == 1 and None not in names:
-        return np.zeros(len(names), np.int64)
     code_of = {None: NO_CODE} | {name: code for code, name in enumerate(distinct)}
     return np.fromiter(map(code_of.__getitem__, names), np.int64, len(names)) if distinct else None
 

@@ -12,3 +12,5 @@ class Guarantee(NamedTuple):
     """Whether reporting one's belief is the best strategy, under a proper rule and those conditions."""
     needs_independence: bool = False
     """Whether that is lost, or weakened, when a forecaster believes that questions are related."""
+    measured: str = ""
+    """Where the promise is kept only nearly: how much a lie was found to gain."""
