@@ -188,15 +188,18 @@ async def growth(small: int, large: int) -> list[Ratio]:
 
 async def preview(port: int) -> list[Ratio]:
     """Forecasts keep arriving between the reads, as they would in a live tournament."""
-    question, client, reading = await ask(port), await Client.to(port), []
-    first = (await client.send("GET", f"{CUP}/prize"))[0]
+    client, after_outcomes, reading = await Client.to(port), [], []
+    for _ in range(ROUNDS):
+        await one_question(port)
+        after_outcomes.append((await client.send("GET", f"{CUP}/prize"))[0])
+    question = await ask(port)
     for name in NAMES[:ROUNDS]:
         await client.forecast(question, name)
         reading.append((await client.send("GET", f"{CUP}/prize"))[0])
     client.writer.close()
     return [
         Ratio("The prize preview with a million entries", 1000 * median(reading), "ms", at_most=100),
-        Ratio("Its first reading after an outcome", first, "s"),
+        Ratio("Its first reading after each outcome", 1000 * median(after_outcomes), "ms"),
     ]
 
 
@@ -209,10 +212,10 @@ def closing(deadlines: int) -> float:
     asking = Turn("cup", state, state.time, staged)
     for number in range(deadlines):
         asking.append("question", {"title": "Q", "closes_at": asking.time + 1 + number})
-    started = time.perf_counter()
+    started = time.process_time()
     asyncio.run(Turn("cup", state, asking.time + deadlines, staged).close_due())
     assert not state.open
-    return time.perf_counter() - started
+    return time.process_time() - started
 
 
 def measure() -> Iterator[Ratio]:

@@ -72,3 +72,13 @@ def test_what_does_not_fit_the_kind_is_refused_and_leaves_no_entry(site):
     for question, outcome in [(number, "yes"), (number, True), (number, "nan"), (day, 5)]:
         assert cup.post(question, "resolve", outcome=outcome).status_code == 422
     assert cup.ledger() == before
+
+
+def test_the_preview_warns_of_a_range_that_the_forecasts_hardly_fill_but_not_while_they_are_sealed(site):
+    cup = site.tournament("ann", "bob")
+    done, sealed = cup.ask(1, "Sales?", low=0, high=1e5), cup.ask(9, "Costs?", low=0, high=1e5)
+    for question in (done, sealed):
+        cup.say("ann", question, quantiles=[90, 100, 110]), cup.say("bob", question, quantiles=[50, 60, 70])
+    site.clock.advance(2), cup.resolve(done, 100)
+    (note,) = (note for note in cup.read("prize")["notes"] if "a tenth of the range" in note)
+    assert ("Sales?" in note, "Costs?" in note) == (True, False)

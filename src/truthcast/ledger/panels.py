@@ -1,6 +1,6 @@
 """A ledger as the `Panel` that `run` and `prize` read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -18,14 +18,18 @@ from truthcast.questions.times import NEVER
 _LEFT_OUT = -1
 
 
-def panel_of(ledger: Ledger, over_time: bool | None = None) -> Panel:
-    """Names, closes and outcomes are as last mended. It holds no sealed forecast, and none by anyone excluded."""
+def panel_of(ledger: Ledger, over_time: bool | None = None, only: Collection[str] | None = None) -> Panel:
+    """Names, closes and outcomes are as last mended. It holds no sealed forecast, and none by anyone excluded.
+
+    `only` leaves out the forecasts on all other questions.
+    """
     state = ledger.state
     asked, members = list(state.questions.values()), sorted(state.competitors(), key=lambda member: member.name)
+    hidden = state.sealed_questions() | (set() if only is None else state.questions.keys() - only)
     return build_panel(
         _questions(state, asked),
         [member.name for member in members],
-        _revisions(ledger, asked, members),
+        _revisions(ledger, asked, members, hidden),
         over_time=state.over_time if over_time is None else over_time,
         keep_absent=True,
     )
@@ -77,11 +81,11 @@ def _outcome_code(question: LedgerQuestion, read: float | None) -> int:
     return 0 if isinstance(question.kind, Number) else int(read)
 
 
-def _revisions(ledger: Ledger, asked: list[LedgerQuestion], members: list[Member]) -> Revisions:
-    state, log, sealed = ledger.state, ledger.forecasts, ledger.state.sealed_questions()
+def _revisions(ledger: Ledger, asked: list[LedgerQuestion], members: list[Member], hidden: set[str]) -> Revisions:
+    state, log = ledger.state, ledger.forecasts
     row_of, column_of = np.full(state.asked, _LEFT_OUT), np.full(len(state.roster) + 1, _LEFT_OUT)
     for row, question in enumerate(asked):
-        row_of[question.number] = _LEFT_OUT if question.id in sealed else row
+        row_of[question.number] = _LEFT_OUT if question.id in hidden else row
     column_of[[member.id for member in members]] = range(len(members))
     rows, columns = row_of[np.array(log.questions)], column_of[np.array(log.forecasters)]
     kept = np.flatnonzero((rows != _LEFT_OUT) & (columns != _LEFT_OUT))

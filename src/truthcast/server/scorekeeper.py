@@ -3,15 +3,19 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any, TypeVar
 
-from truthcast._runtime.compiled import compiling_in_background
+from truthcast._runtime.compiled import compiling, compiling_in_background, worth_compiling
+from truthcast.contest.live.payouts import prize_of
+from truthcast.contest.live.scoring import result_of
 from truthcast.contest.live.standings import Standings
 from truthcast.ledger.contents import Ledger
+from truthcast.ledger.entries import Fields
 from truthcast.ledger.panels import panel_of
 from truthcast.ledger.state import State
 from truthcast.questions.panel import Panel
+from truthcast.report.feedback import Feedback
 from truthcast.server.store import Store
 
 T = TypeVar("T")
@@ -30,7 +34,7 @@ class Scorekeeper:
         """Only the thread touches it."""
         self._asked_for = self._changes_seen = 0
         self._background: Future[Any] | None = None
-        self._stopped = False
+        self._stopped = self._rehearsed = False
         self._cache: dict[Hashable, tuple[object, asyncio.Future[Any]]] = {}
 
     async def read(self, view: Callable[[Standings], T]) -> T:
@@ -68,12 +72,23 @@ class Scorekeeper:
     def keep_up(self) -> None:
         behind = self._state.length - self._asked_for >= MOST_LAG or len(self._state.changes) > self._changes_seen
         if behind and (self._background is None or self._background.done()):
-            self._background = self._submit(lambda standings: standings.tournament)  # a failure recurs for a reader
+            self._background = self._submit(self._prepare)  # a failure recurs for the next reader
 
     def stop(self) -> None:
         self._stopped = True
         self._workers.shutdown(wait=False, cancel_futures=True)
         self._thread.shutdown(cancel_futures=True)
+
+    def _prepare(self, standings: Standings) -> None:
+        """Score the new entries. Once a ledger is long, also have the loops compiled before any request needs them."""
+        ledger = standings.ledger
+        standings.catch_up()
+        if self._rehearsed or not worth_compiling(ledger.state.length):
+            return
+        resolved = (one.id for one in ledger.state.questions.values() if one.outcome is not None and one.forecasters)
+        if sample := list(islice(resolved, 1)):
+            self._rehearsed = True
+            self._workers.submit(_rehearse, panel_of(ledger, only=sample), ledger.state.rules, ledger.state.scoring)
 
     def _submit(self, view: Callable[[Standings], T]) -> Future[T]:
         self._asked_for, self._changes_seen = self._state.length, len(self._state.changes)
@@ -89,3 +104,10 @@ class Scorekeeper:
             raise OSError(f"only {ledger.state.length} of {length} entries of {self._state.id} could be scored")
         with compiling_in_background():
             return view(self._standings)
+
+
+def _rehearse(panel: Panel, rules: Fields, scoring: Fields) -> None:
+    """A small job of the same shape as the real ones, which sets their loops compiling."""
+    with compiling(True), compiling_in_background():
+        prize_of(panel, rules, None, 100)
+        Feedback(result_of(panel, scoring)).of(panel.forecasters[0])

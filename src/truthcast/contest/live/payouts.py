@@ -6,10 +6,12 @@ from truthcast.errors import InputError
 from truthcast.ledger.admission.paying import CutOff
 from truthcast.ledger.admission.rules import prize_terms
 from truthcast.ledger.entries import Fields, timestamp
+from truthcast.ledger.state import State
 from truthcast.prizes.methods import terms_of
 from truthcast.prizes.money import Money, from_cents, to_cents
 from truthcast.prizes.scores import PEER
 from truthcast.questions.panel import Panel
+from truthcast.questions.times import microseconds
 
 
 def checked_terms(method: str, rule: str, rate: float | None, purse: Money | None, public_source: str | None) -> Fields:
@@ -45,6 +47,17 @@ def prize_of(
         terms |= {"seed": seed, "public_value": public_value}
     date = None if as_of is None else timestamp(as_of)
     return prize(panel, purse=from_cents(purse_cents), drift=rules.get("drift", 0), as_of=date, **terms)
+
+
+def finalised_prize(state: State, panel: Panel) -> Prize:
+    """Worked out afresh on the terms of the entry that finalised the tournament."""
+    entry = state.prize
+    assert entry is not None
+    return prize_of(panel, state.rules, paid_as_of(entry), entry["purse_cents"], entry["seed"], entry["public_value"])
+
+
+def paid_as_of(finalised: Fields) -> int | None:
+    return microseconds(finalised["as_of"]) if "as_of" in finalised else None
 
 
 def cents_paid(paid: Prize) -> dict[str, int]:

@@ -5,6 +5,8 @@ from os import PathLike
 from typing import Any
 
 from truthcast._runtime.wording import counted
+from truthcast.contest.live.payouts import finalised_prize
+from truthcast.contest.paying.payouts import Prize
 from truthcast.contest.result import Result
 from truthcast.contest.run import run_panel
 from truthcast.engine.settings import Settings
@@ -35,6 +37,12 @@ def ledger_panel(path: str | PathLike[str], timing: str) -> Panel:
     panel = noted_panel(read_ledger(path), timing)
     note = "Only the ledger's forecasts and outcomes are used here. `truthcast verify` applies its rules and prize."
     return replace(panel, notes=(note, *panel.notes))
+
+
+def ledger_prize(path: str | PathLike[str]) -> Prize | None:
+    """What the tournament paid, or None if it has not been finalised."""
+    ledger = read_ledger(path)
+    return None if ledger.state.prize is None else finalised_prize(ledger.state, panel_of(ledger))
 
 
 def noted_panel(ledger: Ledger, timing: str = "auto") -> Panel:

@@ -25,6 +25,9 @@ class Standings:
     @property
     def tournament(self) -> Tournament:
         """As of the ledger's last entry."""
+        return self.catch_up()
+
+    def catch_up(self) -> Tournament:
         feed, self._feed = self._feed, None  # a failure part of the way through leaves nothing to trust
         if feed is None or not feed.catch_up():
             feed = _Feed(self.ledger)

@@ -8,7 +8,7 @@ from os import PathLike
 from typing import Any
 
 from truthcast._runtime.wording import counted
-from truthcast.contest.live.payouts import cents_paid, prize_document, prize_of
+from truthcast.contest.live.payouts import cents_paid, finalised_prize, prize_document
 from truthcast.contest.live.receipts import Receipt, check_receipts
 from truthcast.contest.live.scoring import noted_panel, result_of
 from truthcast.contest.live.standings import Standings
@@ -20,7 +20,6 @@ from truthcast.ledger.entries import Entry, LedgerError, timestamp
 from truthcast.ledger.reading import Progress, read_ledger
 from truthcast.ledger.state import State
 from truthcast.questions.panel import Panel
-from truthcast.questions.times import microseconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,9 +108,8 @@ def _check_prize(state: State, panel: Panel) -> None:
     entry = state.prize
     if entry is None:
         return
-    as_of = microseconds(entry["as_of"]) if "as_of" in entry else None
     try:
-        paid = prize_of(panel, state.rules, as_of, entry["purse_cents"], entry["seed"], entry["public_value"])
+        paid = finalised_prize(state, panel)
     except InputError as error:
         raise LedgerError(f"The ledger records a prize that cannot be paid: {error}") from error
     owed = cents_paid(paid)

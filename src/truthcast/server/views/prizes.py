@@ -1,7 +1,10 @@
 """The prize as it would be paid now. It is worked out once for each state of what it depends on."""
 
+from dataclasses import replace
+
 from truthcast._runtime.wording import counted
-from truthcast.contest.live.payouts import last_close_counted, prize_of
+from truthcast.contest.live.payouts import last_close_counted, paid_as_of, prize_of
+from truthcast.contest.notes import on_wide_ranges
 from truthcast.contest.paying.payouts import Prize
 from truthcast.errors import InputError
 from truthcast.ledger.admission.paying import CutOff, cut_off
@@ -9,8 +12,8 @@ from truthcast.ledger.admission.rules import prize_terms
 from truthcast.ledger.entries import Fields, canonical, sha256, timestamp
 from truthcast.ledger.state import State
 from truthcast.prizes.money import Money, to_cents
+from truthcast.questions.kinds import Number
 from truthcast.questions.panel import Panel
-from truthcast.questions.times import microseconds
 from truthcast.server import bodies, limits
 from truthcast.server.service import Call
 
@@ -60,14 +63,25 @@ async def prize(call: Call, purse: Money | None = None) -> Fields:
         for name, amount, share in zip(paid.forecasters, amounts, paid.shares, strict=True)
     ]
     payouts.sort(key=lambda row: (-(row["cents"] or 0), -row["share"], row["forecaster"]))
-    return document | {"payouts": payouts, "notes": [*notes, *paid.findings]}
+    return document | {"payouts": payouts, "notes": [*notes, *paid.findings, *await range_notes(call)]}
+
+
+async def range_notes(call: Call) -> tuple[str, ...]:
+    """A warning if a number's range is so wide that it hardly counts. Sealed forecasts have no part in it."""
+    state, scores = call.state, call.contest.scores
+    if not any(isinstance(question.kind, Number) for question in state.questions.values()):
+        return ()
+
+    def check(panel: Panel) -> tuple[str, ...]:
+        return on_wide_ranges(replace(panel, questions=list(map(str, panel.titles or ()))))
+
+    return await scores.cached(
+        "ranges", (len(state.changes), state.asked, len(state.open)), lambda: scores.compute(check)
+    )
 
 
 def _cut_off(call: Call) -> CutOff:
-    state = call.state
-    if state.prize is None:
-        return cut_off(state, call.now)
-    return cut_off(state, microseconds(state.prize["as_of"]) if "as_of" in state.prize else None)
+    return cut_off(call.state, call.now if call.state.prize is None else paid_as_of(call.state.prize))
 
 
 async def _prize(call: Call, cut: CutOff, cents: int | None) -> Prize | str | None:
