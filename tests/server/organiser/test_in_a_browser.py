@@ -94,7 +94,8 @@ def set_up(page):
 
 def invite(page):
     follow(page, "Forecasters")
-    fill(page, Names_to_invite="Name\tEmail\nAnn\tann@example.org\nBbo\tbob@example.org\nCat\tcat@example.org")
+    roster = b"Name,Email\nAnn,ann@example.org\nBbo,bob@example.org\nCat,cat@example.org"
+    page.get_by_label("Or choose a file").set_input_files({"name": "all.csv", "mimeType": "text/csv", "buffer": roster})
     press(page, "Invite")
     page.reload()
     see(page, "links")
@@ -130,8 +131,11 @@ def test_a_contest_is_run_behind_a_reverse_proxy_mistakes_and_all(browser, june,
         set_up(page)
         cup, links = Contest(june, page.url.split("/")[-2]), invite(page)
         assert all(link.startswith(f"{public}/sign-in#") for link in links)
-        with signed_in(browser, links[1]) as bob:
-            assert "Bob" in bob.inner_text("header")
+        page.goto(links[1])
+        press(page, "Sign in")
+        assert "Bob · Organiser" in page.inner_text("header")
+        press(page, "Be only the organiser")
+        assert "Bob" not in page.inner_text("header")
         cup.tokens = {name: link.partition("#")[2] for name, link in zip(("Ann", "Bob", "Cat"), links, strict=True)}
         forecast(cup, "Ann", 0.8, [0.6, 0.3, 0.1], [1200, 1600, 2100])
         forecast(cup, "Bob", 0.35, [0.2, 0.7, 0.1], [700, 1000, 1300])
@@ -166,6 +170,11 @@ def test_a_contest_is_run_behind_a_reverse_proxy_mistakes_and_all(browser, june,
         follow(page, "Share"), press(page, "Publish")
         expect(page.get_by_label("Address to share")).to_have_value(f"{public}/tournaments/{cup.id}")
         see(page, "share")
+        shared = page.get_by_label("Address to share").input_value()
+        press(page, "Sign out")
+        page.goto(shared)
+        expect(page.locator("main")).to_contain_text(f"{paid(cup)['Ann']:.2f}")
+        expect(page.get_by_role("link", name="the report")).to_be_visible()
     payouts = truthcast.verify(cup.export(tmp_path)).prize["payouts"]
     assert [row["forecaster"] for row in payouts] == ["Ann", "Bob"]
     assert all(re.search(rf"{row['forecaster']}\t\S+\t{row['amount']:.2f}", preview) for row in payouts)
