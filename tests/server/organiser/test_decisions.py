@@ -73,7 +73,7 @@ def test_a_sealed_decision_shows_no_forecast_until_its_plan_is_recorded(site, de
 
 def test_closing_a_decision_early_asks_why_and_leads_to_taking_a_plan(site, desk):
     cup = site.tournament()
-    page = ask(desk, cup, second_step(desk, cup), better="yes", choice="outright")
+    page = ask(desk, cup, second_step(desk, cup), better="yes", choice="sealed")
     assert "Why end it now?" in page.text
     site.clock.advance(1)
     closed = desk.post(mend(f"{cup.id}-1", "/close"), why="wrong")

@@ -68,6 +68,15 @@ def test_a_contest_for_no_money_can_be_finalised(site, desk):
     assert "The prize is final" in finalise(desk, cup, desk.get(manage(cup, "/prize?purse=0")), sure="on").text
 
 
+def test_a_range_that_the_forecasts_fill_little_of_is_pointed_out(site, desk):
+    cup = site.tournament("Ann", "Bob")
+    question = cup.ask(hours=1, title="Sales?", low=0, high=100_000, levels=[0.5])
+    cup.forecast("Ann", question, 100), cup.forecast("Bob", question, 120)
+    site.clock.advance(2)
+    cup.resolve(question, 104)
+    assert re.search("Sales.*a fifth as much", desk.get(manage(cup, "/prize")).text)
+
+
 def test_a_lottery_shows_chances_and_is_drawn_only_on_finalising(site, desk):
     cup, question = played(site, prize={"method": "elf", "purse": 100, "public_source": "Saturday's numbers"})
     cup.resolve(question, "no")

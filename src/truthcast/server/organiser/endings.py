@@ -3,6 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
+from truthcast.ledger.admission.paying import is_scored
 from truthcast.ledger.records import LedgerQuestion
 from truthcast.questions.kinds import Date, Number
 from truthcast.server import views
@@ -28,10 +29,10 @@ def can_be_resolved(call: Call, question: LedgerQuestion) -> bool:
 
 
 def earliness(call: Call, question: LedgerQuestion) -> Earliness | None:
-    """None unless the question closed, or would now, well before its scheduled close."""
+    """None unless the question closed, or would now, well before its scheduled close, and that matters."""
     now = call.now
     ran = (question.closed_at or now) - question.opened_at
-    if ran >= _NEARLY_ALL * (question.closes_at - question.opened_at):
+    if not is_scored(call.state, question) or ran >= _NEARLY_ALL * (question.closes_at - question.opened_at):
         return None
     worth = views.worth_if_closed_now(call, question)
     share = None if worth == 1 else "under 1%" if worth < 0.01 else f"{worth:.0%}"
