@@ -71,7 +71,8 @@ def test_a_contest_for_no_money_can_be_finalised(site, desk):
 def test_a_range_that_the_forecasts_fill_little_of_is_pointed_out(site, desk):
     cup = site.tournament("Ann", "Bob")
     question = cup.ask(hours=1, title="Sales?", low=0, high=100_000, levels=[0.5])
-    cup.forecast("Ann", question, 100), cup.forecast("Bob", question, 120)
+    for name, guess in {"Ann": 100, "Bob": 120}.items():
+        site.ok("PUT", f"/api/questions/{question}/forecast", {"quantiles": {"0.5": guess}}, cup.tokens[name])
     site.clock.advance(2)
     cup.resolve(question, 104)
     assert re.search("Sales.*a fifth as much", desk.get(manage(cup, "/prize")).text)
