@@ -66,7 +66,7 @@ def test_elf_is_truthful_three_ahead_only_with_independent_beliefs():
 
 
 def test_an_overlapping_question_pays_a_lie_only_if_it_is_related():
-    verdict = check(rate=0.5, beliefs="correlated", situations=30)
+    verdict = check(rate=0.5, beliefs="correlated", options=2, situations=30)
     assert verdict.nearly_truthful
     assert [other["when"] for other in verdict.scenario["others"]] == ["sooner"]
     assert "overlapping" in check(rate=0.5, situations=10).searched

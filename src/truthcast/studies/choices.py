@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from truthcast.errors import InputError
 from truthcast.learners.base import Learner
 
-T = TypeVar("T")
 R = TypeVar("R")
 
 
@@ -24,13 +23,13 @@ class Entrant(NamedTuple):
 Learners: TypeAlias = str | type[Learner] | Sequence[str | type[Learner] | tuple[str | type[Learner], Any]]
 
 
-def several(kind: str, given: str | T | Iterable[str | T]) -> list[str | T]:
+def several(kind: str, given: Any) -> list[Any]:
     """One choice or many, each once. Text may hold several, with commas between.
 
     >>> several("pool", ["linear, follow", "linear"])
     ['linear', 'follow']
     """
-    chosen: list[str | T] = []
+    chosen: list[Any] = []
     for each in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
         chosen += filter(None, map(str.strip, each.split(","))) if isinstance(each, str) else [each]
     if not chosen:
@@ -44,7 +43,7 @@ def chosen_learners(given: Learners) -> list[Entrant]:
     >>> chosen_learners("wsu:0.1,hedge")
     [Entrant(learner='wsu', rate='0.1'), Entrant(learner='hedge', rate=None)]
     """
-    return [_entrant(each) for each in several("learner", given)]
+    return list(map(_entrant, several("learner", given)))
 
 
 def _entrant(given: Any) -> Entrant:

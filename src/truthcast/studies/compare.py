@@ -218,6 +218,10 @@ def _rival_forecasts(panel: Panel, default: QuestionResults) -> Iterator[tuple[s
             yield str(name), forecasts
 
 
+def _label(entry: Settings) -> str:
+    return str(Entrant(entry.learner_type, None if entry.rate is None else str(entry.rate)))
+
+
 def _row(
     default: QuestionResults,
     plain_losses: Floats,
@@ -232,10 +236,10 @@ def _row(
     scored = ~np.isnan(losses)
     plain_total = plain_losses[scored].sum()
     return ComparedMethod(
-        learner=entry and str(Entrant(entry.learner_type, None if entry.rate is None else str(entry.rate))),
+        learner=None if entry is None else _label(entry),
         pool=pool,
         default=is_default,
-        truthful=entry and entry.learner_type.guarantee.truthful,
+        truthful=None if entry is None else entry.learner_type.guarantee.truthful,
         questions=int(scored.sum()),
         mean_loss=float(losses[scored].mean()),
         ratio=float(losses[scored].sum() / plain_total) if plain_total else None,

@@ -80,7 +80,7 @@ LIMITS = {
         "A range taken from {forecasters} guesses",
         _crowd_range,
         60,
-        [45, 50],
+        [40, 50],
         1,
         most_questions=1,
         results=("score", "weight"),

@@ -12,7 +12,8 @@ from truthcast.prizes.actions import check_explore
 from truthcast.questions.chances import as_floats, check_chances, rescaled
 from truthcast.questions.kinds import POINT, Choice, Kind, Number, Ordered, YesNo, kind_of
 from truthcast.studies.check.limits import LIMITS, Limit
-from truthcast.studies.check.payoffs import Payoff
+from truthcast.studies.check.payoffs import Payoff, WeightPayoff
+from truthcast.studies.check.situations.base import Situation
 from truthcast.studies.check.sampler import Sampler
 from truthcast.studies.check.situations.decision import EXPLORE, PROCEDURES
 
@@ -115,7 +116,17 @@ class Pins:
             belief=belief,
             rivals=rivals,
             then=later,
+            first=self._worst_related(payoff, ahead) if self.beliefs and correlated else (),
         )
+
+    def _worst_related(self, payoff: Payoff, questions: int) -> list[Situation]:
+        """Chance seldom draws what pays most: questions that always agree, in a large field."""
+        if payoff.needs_small_contests or set(self.given()) - {"beliefs", "questions", "ahead"}:
+            return []
+        if questions < 2 and not isinstance(payoff, WeightPayoff):
+            return []
+        limit = LIMITS["grouped" if self.beliefs == "grouped" else "pair"]
+        return [limit._replace(questions=max(questions, 2)).situation()]
 
     def _related(self, payoff: Payoff, kind: Kind | None) -> tuple[bool, bool]:
         moved = payoff.tested.response is not None
@@ -139,7 +150,7 @@ class Pins:
     def _decision(self) -> tuple[None, Any, Any]:
         belief = None if self.belief is None else _chances(self.belief, "belief")
         rivals = None if self.rivals is None else np.atleast_2d(_chances(self.rivals, "rivals"))
-        shapes = [np.shape(belief)] * (belief is not None) + [np.shape(rivals)[1:]] * (rivals is not None)
+        shapes = ([] if belief is None else [belief.shape]) + ([] if rivals is None else [rivals.shape[1:]])
         if any(len(shape) != 1 or not 2 <= shape[0] <= MOST_OPTIONS for shape in shapes):
             raise InputError(f"For a decision, give a chance of YES for each of 2 to {MOST_OPTIONS} actions.")
         if self.explore is not None:

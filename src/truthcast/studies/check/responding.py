@@ -111,7 +111,7 @@ class _PlainNextShare(NextShare):
     """For a learner that is plain Python, and may keep its state anywhere."""
 
     @property
-    def state(self) -> EngineState:  # type: ignore[override]
+    def state(self) -> EngineState:
         return vars(self).get("restored", super().state)  # type: ignore[no-any-return]
 
     def save_learner(self) -> None:

@@ -66,6 +66,8 @@ class Sampler:
     rivals: Sequence[Said] | None = None
     then: Sequence[Sequence[float]] = ()
     """Pinned later questions: the liar's belief, and then the rivals' reports."""
+    first: Sequence[Situation] = ()
+    """Tried before any is drawn."""
 
     def situations(self, seed: int) -> Iterator[Situation]:
         """Without end, unless the pins leave nothing to vary."""
@@ -75,7 +77,7 @@ class Sampler:
             for pattern in itertools.cycle(PATTERNS)
         )
         pinned = self.belief is not None and self.rivals is not None and len(self.then) == self.ahead - 1
-        return itertools.islice(situations, 1 if pinned and self.independent and not self.unfolding else None)
+        return itertools.islice(itertools.chain(self.first, situations), 1 if pinned and self.independent and not self.unfolding else None)
 
     def _situation(self, pattern: Pattern, kind: Kind, draw: random.Random) -> Situation:
         if self.rivals is not None:

@@ -54,7 +54,8 @@ class Verdict:
         if self.truthful:
             return "No profitable lie found."
         size = "" if self.relative_gain is None else f", or {percent(self.relative_gain)} of what honesty earns"
-        return f"{'Nearly' if self.nearly_truthful else 'Not'} truthful: {self._lie()}, for a gain of {self.gain:.3g}{size}."
+        degree = "Nearly" if self.nearly_truthful else "Not"
+        return f"{degree} truthful: {self._lie()}, for a gain of {self.gain:.3g}{size}."
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
@@ -65,7 +66,8 @@ class Verdict:
             return f"believing {spoken(belief)}, it pays to skip the question"
         if isinstance(belief, list) and isinstance(report, list) and len(belief) > MOST_SPELLED_OUT:
             most = max(range(len(belief)), key=[abs(a - b) for a, b in zip(belief, report, strict=True)].__getitem__)
-            belief, report, where = belief[most], report[most], f" for number {most + 1} of a forecast's {len(belief)}"
+            where = f" for number {most + 1} of a forecast's {len(belief)}"
+            belief, report = belief[most], report[most]
         digits = next((n for n in range(4, 9) if spoken(report, n) != spoken(belief, n)), 9)
         return f"believing {spoken(belief, digits)}{where}, it pays to report {spoken(report, digits)}"
 

@@ -110,7 +110,7 @@ def simulate(
     else:
         experiments, notes = list(map(experiment, chosen_learners(learners))), []
     results = _results(experiments, repeats, workers, scheduler, progress)
-    settings = {"forecasters": forecasters, "questions": questions, "repeats": repeats, "seed": seed}
+    settings: dict[str, Any] = {"forecasters": forecasters, "questions": questions, "repeats": repeats, "seed": seed}
     settings |= {"world": name_of(world) if callable(world) else world}
     settings |= {"strategic": strategic, "exaggeration": exaggeration, "rate": rate, "pool": pool, "drift": assumed}
     settings |= {"rule": rule if isinstance(rule, str) else "own", "response": moved and moved.name}

@@ -26,7 +26,8 @@ def losses_by_outcome(rule: Rule, shape: Shape, forecasts: Floats, outcomes: Flo
     # The ranked probability loss. Moving the outcome above an option changes its term from (c − 1)² to c².
     cumulative = forecasts.cumsum(axis=1)[:, :-1]
     lowest = ((cumulative - 1) ** 2).sum(axis=1, keepdims=True)
-    return np.hstack([lowest, 2 * cumulative - 1]).cumsum(axis=1) / (shape.width - 1)
+    sums: Floats = np.hstack([lowest, 2 * cumulative - 1]).cumsum(axis=1)
+    return sums / (shape.width - 1)
 
 
 def _one_by_one(rule: Rule, shape: Shape, forecasts: Floats, outcomes: Floats, losses: Floats) -> None:

@@ -66,9 +66,10 @@ class _PayWhatIf(WhatIf):
         chances = forecasts if forecasts.shape[1] > 1 else np.hstack([1 - forecasts, forecasts])
         source = self.panel.source
         site = source.by_name.get(self.panel.questions[number]) if isinstance(source, metaculus.SiteQuestions) else None
-        if site is not None and site.open_bounds is not None:
-            return -np.log(chances.clip(metaculus.LOWEST_IN_A_BIN)) / 2
-        return -np.log(chances.clip(metaculus.LOWEST_CHANCE, metaculus.HIGHEST_CHANCE))
+        continuous = site is not None and site.open_bounds is not None
+        bounds = (metaculus.LOWEST_IN_A_BIN, 1.0) if continuous else (metaculus.LOWEST_CHANCE, metaculus.HIGHEST_CHANCE)
+        logs: Floats = np.log(chances.clip(*bounds))
+        return -logs / (2 if continuous else 1)
 
     def advantages(self, number: int, losses: Floats) -> Floats:
         seats = losses.shape[-1]
@@ -113,7 +114,7 @@ class _PaidOnTotals(_PayWhatIf):
         return self.in_panel_order(self.division.scores.totals) / POINTS
 
     def cells(self) -> Floats:
-        return self.panel.sizes + float(len(self.panel.forecasters))
+        return super().cells() + len(self.panel.forecasters)
 
     def values(self, number: int, seat: int, reports: Floats, outcomes: Floats, losses: Floats) -> Floats:
         who, values = self.who_on(number), np.empty(losses.shape[:2])
@@ -194,7 +195,7 @@ class _DrawnOnEach(_PayWhatIf):
     """Runs × forecasters, without the question in hand."""
 
     def cells(self) -> Floats:
-        return self.panel.sizes + len(self.panel.forecasters) * LOTTERY_RUNS / 24
+        return super().cells() + len(self.panel.forecasters) * LOTTERY_RUNS // 24
 
     def _winners(self, number: int) -> Ints:
         tickets = np.ones(len(self.panel.forecasters))

@@ -91,7 +91,7 @@ class WeightWhatIf(_FromTheEngine):
     def cells(self) -> Floats:
         panel = self.panel
         draws = panel.sizes if self.payoff.tested.enumerates_draws else 1
-        return draws * (10.0 + panel.sizes + len(panel.forecasters) / 2)
+        return np.asarray(draws * (10 + panel.sizes + len(panel.forecasters) / 2), float)
 
     def seconds(self) -> Floats:
         widths, step = self.panel.widths, SECONDS_FOR_A_STEP[self._compiles]

@@ -40,6 +40,9 @@ class Agreeing(_YesOrNo):
 
     grouped: bool = False
 
+    def features(self) -> dict[str, bool]:
+        return {"overlapping questions": True, f"related questions{' in a group' * self.grouped}": True}
+
     def worlds(self, report: Said | None) -> Iterator[World]:
         said = all_at_once([report, *self.rivals])
         for outcome, chance in enumerate((1 - self.belief, self.belief)):
