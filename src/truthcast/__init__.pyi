@@ -15,6 +15,7 @@ from .io.layout import Layout as Layout
 from .learners.base import Learner as Learner
 from .learners.wager import learner_from_wager as learner_from_wager
 from .ledger.entries import LedgerError as LedgerError
+from .prizes.actions import draw_action as draw_action
 from .prizes.draws import draw as draw
 from .questions.kinds import kind_of as kind_of
 from .report.publishing import Report as Report
