@@ -18,7 +18,7 @@ from truthcast.engine.replay import Replay
 from truthcast.pools.calibrated import LEAN, MIDDLE, PRIOR, RECENT, SKEW, TAILS, Calibrated
 from truthcast.questions.panel import NEVER, UNRESOLVED, Calendar, Panel
 from truthcast.scoring.rules import as_rule
-from truthcast.studies.compare import compare
+from truthcast.studies.compare.comparison import compare
 
 YES_NO = (
     "forecastbench_supers", "llm_metaculus_2025", "predictionbook", "replication_surveys", "replicats",

@@ -31,8 +31,8 @@ from .scoring.wager import weighted_score_wager as weighted_score_wager
 from .studies.check.checker import check as check
 from .studies.check.hindsight.contest import Hindsight as Hindsight
 from .studies.check.verdict import Verdict as Verdict
-from .studies.compare import Comparison as Comparison
-from .studies.compare import compare as compare
+from .studies.compare.comparison import Comparison as Comparison
+from .studies.compare.comparison import compare as compare
 from .studies.plan.advice import Plan as Plan
 from .studies.plan.planner import plan as plan
 from .studies.reproduce.papers import reproduce as reproduce

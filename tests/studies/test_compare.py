@@ -1,3 +1,4 @@
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -6,9 +7,10 @@ import pytest
 from contests import day, frames, random_contest
 
 import truthcast
+from truthcast._runtime.compiled import compiling
 from truthcast.errors import InputError
 from truthcast.scoring.intervals import paired_interval
-from truthcast.studies.compare import compare
+from truthcast.studies.compare.comparison import compare
 
 EXAMPLE = [Path(__file__).parents[2] / "examples" / name for name in ("forecasts.csv", "outcomes.csv")]
 
@@ -125,3 +127,55 @@ def test_compare_and_simulate_read_one_spelling_of_learners(cli):
     assert {method["learner"] for method in methods if method["pool"] == "follow"} == {"wsu:0.1", "hedge", "wsu"}
     at_that_rate = cli("simulate", "--learner", "wsu", "--rate", 0.1, *sizes).json["results"][0]
     assert rows[0]["regret"] == at_that_rate["regret"] != rows[2]["regret"]
+
+
+def every_kind():
+    """Overlapping yes/no, choice and number questions, with one still open and one annulled."""
+    random, rows = np.random.default_rng(0), []
+    for question, who in itertools.product(range(12), "abc"):
+        said = [[(None, None, random.random(), None)], [], []]
+        said[1] = [(option, None, p, None) for option, p in zip("xyz", random.dirichlet([1] * 3), strict=True)]
+        said[2] = [(None, level, None, v) for level, v in zip((0.1, 0.9), np.sort(random.random(2)), strict=True)]
+        rows += [(f"q{question}", who, *row) for row in said[question % 3]]
+    columns = ["question", "forecaster", "option", "quantile", "probability", "value"]
+    outcomes = {
+        "question": [f"q{question}" for question in range(12)],
+        "outcome": ["yes", "y", "0.4", "no", None, "0.9", "annulled", "z", "0.1", "yes", "x", "0.5"],
+        "closed_at": [day(20 - question) for question in range(12)],
+        "resolved_at": [None if question == 4 else day(22 - question) for question in range(12)],
+    }
+    return pl.DataFrame(rows, columns, orient="row"), pl.DataFrame(outcomes)
+
+
+def test_a_shared_pass_compiles():
+    contest = random_contest(0, questions=30)
+    with compiling(True):
+        compiled = compare(contest.grid, contest.outcomes, learners="wsu").table
+    plain = compare(contest.grid, contest.outcomes, learners="wsu").table
+    assert compiled["mean_loss"].to_list() == pytest.approx(plain["mean_loss"].to_list())
+
+
+def test_on_a_mixed_contest_each_row_is_what_run_gives_though_pools_share_a_pass():
+    found = by_name(compare(*every_kind(), learners="wsu").methods)
+    for pool in ("calibrated", "linear"):
+        result = truthcast.run(*every_kind(), pool=pool)
+        assert found["wsu", pool]["mean_loss"] == pytest.approx(result.summary["mean_loss"])
+        assert found["wsu", pool]["wis"] == pytest.approx(result.numbers["consensus"]["wis"])
+    assert found[None, "median"]["mean_loss"] == pytest.approx(result.baselines["median"])
+
+
+def test_under_drift_each_pool_has_its_own_weights():
+    tables = frames(random_contest(0, questions=30))
+    found = by_name(compare(*tables, learners="wsu", drift=0.4).methods)
+    assert found["wsu", "linear"]["mean_loss"] == pytest.approx(
+        truthcast.run(*tables, pool="linear", drift=0.4).summary["mean_loss"], abs=1e-14
+    )
+
+
+def test_an_ensemble_is_judged_on_the_questions_that_it_answered():
+    contest = {"layout": truthcast.Layout(rival=["c"])}
+    forecasts, outcomes = every_kind()
+    forecasts = forecasts.filter((pl.col("forecaster") != "c") | (pl.col("question") > "q2"))
+    (ours,), (theirs,) = (job(forecasts, outcomes, **contest).rivals for job in (compare, truthcast.run))
+    assert (ours["pool"], ours["questions"]) == ("c", theirs["questions"]) == ("c", 5)
+    assert ours["vs_default"] == pytest.approx(theirs["mean_loss"] - theirs["consensus_mean_loss"])

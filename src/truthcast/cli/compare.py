@@ -7,7 +7,7 @@ from truthcast.cli.terminal import JsonFlag, note, number, print_json, print_rea
 from truthcast.engine import defaults
 
 if TYPE_CHECKING:
-    from truthcast.studies.compare import ComparedMethod, Comparison
+    from truthcast.studies.compare.comparison import ComparedMethod, Comparison
 
 
 def compare(
@@ -35,7 +35,7 @@ def compare(
     pool
         Which to try with each learner: any of calibrated, linear and follow, with commas between.
     """
-    from truthcast.studies import compare as comparison
+    from truthcast.studies.compare import comparison
 
     with progress_bar("Comparing") as progress:
         result = comparison.compare(

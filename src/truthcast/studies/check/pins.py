@@ -13,8 +13,8 @@ from truthcast.questions.chances import as_floats, check_chances, rescaled
 from truthcast.questions.kinds import POINT, Choice, Kind, Number, Ordered, YesNo, kind_of
 from truthcast.studies.check.limits import LIMITS, Limit
 from truthcast.studies.check.payoffs import Payoff, WeightPayoff
-from truthcast.studies.check.situations.base import Situation
 from truthcast.studies.check.sampler import Sampler
+from truthcast.studies.check.situations.base import Situation
 from truthcast.studies.check.situations.decision import EXPLORE, PROCEDURES
 
 MOST_AHEAD, MOST_FORECASTERS, MOST_OPTIONS, MOST_LEVELS = 8, 200, 10, 30

@@ -77,7 +77,9 @@ class Sampler:
             for pattern in itertools.cycle(PATTERNS)
         )
         pinned = self.belief is not None and self.rivals is not None and len(self.then) == self.ahead - 1
-        return itertools.islice(itertools.chain(self.first, situations), 1 if pinned and self.independent and not self.unfolding else None)
+        return itertools.islice(
+            itertools.chain(self.first, situations), 1 if pinned and self.independent and not self.unfolding else None
+        )
 
     def _situation(self, pattern: Pattern, kind: Kind, draw: random.Random) -> Situation:
         if self.rivals is not None:

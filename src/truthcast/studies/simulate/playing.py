@@ -110,4 +110,4 @@ def _turns(share: NextShare, season: Season, journal: Journal, responses: Floats
         state.pool.end_instant()
 
 
-_TURNS = Loop(_turns)
+_TURNS = Loop(_turns, compile_seconds=6)

@@ -1,6 +1,6 @@
 """What if, for the two results that the engine keeps: score and weight."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -84,6 +84,7 @@ class WeightWhatIf(_FromTheEngine):
         )
         self._compiles = self.finished.state.compiles and is_kernel_type(type(tested.reaction()))
         self._steps = 0
+        self._runners: dict[Loop[..., None], Callable[..., None]] = {}
 
     def earned(self) -> Floats:
         return self.finished.weights()
@@ -137,8 +138,9 @@ class WeightWhatIf(_FromTheEngine):
         return values
 
     def _run(self, loop: Loop[..., None], *arguments: object) -> None:
-        run = self._share.state.runner(loop, self._steps) if self._compiles else loop.interpreted
-        run(*arguments)
+        if loop not in self._runners:
+            self._runners[loop] = self._share.state.runner(loop, self._steps) if self._compiles else loop.interpreted
+        self._runners[loop](*arguments)
 
 
 def _respond_each(share: NextShare, number: int, seats: Ints, least: float, reports: Floats, gains: Floats) -> None:
@@ -165,4 +167,5 @@ def _settle_each(
                 values[row, case] += chance * share.share_after(trial, question, share.work.losses[:seats])
 
 
-_RESPOND_EACH, _SETTLE_EACH = Loop(_respond_each), Loop(_settle_each)
+_RESPOND_EACH = Loop(_respond_each, compile_seconds=4)
+_SETTLE_EACH = Loop(_settle_each, compile_seconds=2)

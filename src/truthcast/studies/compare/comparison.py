@@ -1,4 +1,4 @@
-"""Back-test learners and pools on one contest, with paired intervals."""
+"""Choose the methods to compare, and set their losses side by side with paired intervals."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,6 +22,7 @@ from truthcast.questions.kinds import Kind
 from truthcast.questions.panel import Panel
 from truthcast.scoring.intervals import paired_interval
 from truthcast.scoring.rules import LossFunction, Rule, as_rule
+from truthcast.studies.compare.passes import play_all
 from truthcast.studies.choices import Entrant, Learners, chosen_learners, several, those_that_can
 
 if TYPE_CHECKING:
@@ -115,7 +116,7 @@ def compare(
     panel, notes = _shared_panel(load, timing, named)
     usual, left_out = _usual(panel, tried, settings) if learners is None else ([], [])
     entries = _distinct([default, *named, *usual])
-    results = _played(panel, entries, workers, scheduler, progress)
+    results = play_all(panel, entries, workers, scheduler, progress)
     return _compared(panel, entries, results, (*notes, *left_out))
 
 
@@ -158,26 +159,6 @@ def _shared_panel(load: Callable[..., Panel], timing: str, entries: list[Setting
         )
     _suiting(panel, entries)
     return panel, (*panel.notes, *notes)
-
-
-def _played(
-    panel: Panel,
-    entries: list[Settings],
-    workers: int | None,
-    scheduler: str | None,
-    progress: Callable[[int, int], None] | None,
-) -> list[QuestionResults]:
-    # Each kind of learner is compiled anew with each pool, so the work of one kind must pay for that.
-    kinds = {(entry.learner_type, entry.pool_type) for entry in entries}
-    steps = steps_in(panel) * len(entries) // len(kinds)
-    return sweep(
-        partial(_asked, panel), entries, steps=steps, threads=True, workers=workers, scheduler=scheduler,
-        progress=progress,
-    )  # fmt: skip
-
-
-def _asked(panel: Panel, settings: Settings) -> QuestionResults:
-    return run_panel(panel, settings).asked
 
 
 def _compared(

@@ -1,0 +1,1 @@
+"""Back-test learners and pools on one contest."""
