@@ -75,7 +75,8 @@ def test_a_range_that_the_forecasts_fill_little_of_is_pointed_out(site, desk):
         site.ok("PUT", f"/api/questions/{question}/forecast", {"quantiles": {"0.5": guess}}, cup.tokens[name])
     site.clock.advance(2)
     cup.resolve(question, 104)
-    assert "fill less than a tenth of the range" in desk.get(manage(cup, "/prize")).text
+    for part in ("", "/prize"):
+        assert desk.get(manage(cup, part)).text.count("fill less than a tenth of the range ('Sales?')") == 1
 
 
 def test_a_lottery_shows_chances_and_is_drawn_only_on_finalising(site, desk):

@@ -35,7 +35,7 @@ async def overview(visit: Organiser, page: Page = 1) -> Response:
         awaited=sum(one.status == "closed" and can_be_resolved(call, one) for one in call.state.questions.values()),
         decisions=await views.decisions(call),
         silent=[member["name"] for member in playing if call.state.open and not member["answered"]],
-        notes=(await views.leaderboard(call))["notes"],
+        notes=[*(await views.leaderboard(call))["notes"], *await views.range_notes(call)],
     )
 
 
