@@ -2,9 +2,9 @@
 
 1. Forecasts that lie far from the crowd's centre are pulled in towards it.
 2. The pool takes their weighted mean at each level.
-3. It widens that by how far the forecasters disagree, as mixing their distributions would.
-4. It adds θ·x, where the features x describe the forecasts and θ is learned from resolved questions.
-5. It keeps each level within the range of the forecasts, and the levels in order.
+3. It adds θ·x, where the features x describe the forecasts and θ is learned from resolved questions. At first this
+   mostly widens the intervals by how far the forecasters disagree, as mixing their distributions would.
+4. It keeps each level within the range of the forecasts, and the levels in order.
 
 Lengths are measured from the centre, in a unit taken from the question, so the units in which it was asked do not
 matter. Nothing is remembered about any forecaster.
@@ -32,13 +32,15 @@ class QuantileFeatures(NamedTuple):
     median: float
     flatter: float
     recent: float
+    disagreement: float
     width: float
 
 
 PRIORS = {
-    "median": Prior(0.0, 0.3),  # the centre less the mean: those far out may be noise, or may know something
+    "median": Prior(0.1, 0.3),  # the centre less the mean: those far out may be noise, or may know something
     "flatter": Prior(0.0, 1.0),  # the mean under flatter weights less the mean: leaders may have too much say
     "recent": Prior(0.3, 0.3),  # the series' recent error, for points: a shared error tends to last
+    "disagreement": Prior(1.0, 1.0),  # what mixing the forecasters' distributions would add to the width
     "width": Prior(0.0, 0.1),  # the level's distance from the middle: a crowd may be too sure, or not sure enough
 }
 SIZE = len(PRIORS)
@@ -122,7 +124,7 @@ class CalibratedQuantiles(_QuantileFields, Pool):
             usual_miss = float(question.range["usual_miss"])
             unit = spread + usual_miss if usual_miss > 0 else POINT_SPREADS * spread
         kept.centre[0], kept.unit[0] = centre, unit
-        recent_error = float(series["mean"]) if width == 1 else 0.0
+        recent_error = float(series["mean"]) if width == 1 and question.shape.levels[0] == 0.5 else 0.0
         _describe(question.forecasts, question.shape.levels, weights, total, recent_error, kept, scratch)
         for level in range(width):
             value = centre + unit * _corrected(self.model, series, kept, level)
@@ -152,7 +154,7 @@ class CalibratedQuantiles(_QuantileFields, Pool):
         # Measured against the usual loss, the square of a slope is about the loss's curvature.
         self.model.observe_features(slopes, 0, SIZE, weight / usual_loss, weight / usual_loss**2)
         self.lessons["this_instant"] += 1
-        if width == 1:
+        if width == 1 and levels[0] == 0.5:
             error = min(max(outcome - kept.values[0], -LARGEST_ERROR), LARGEST_ERROR)
             remember(series, error, weight, RECENT_MEMORY, self.model.instants["total"])
         else:
@@ -210,9 +212,13 @@ def _describe(
         lowest[level], highest[level] = low, high
         # Variances add: the forecasters' own uncertainty, and their disagreement.
         deviate, own = _deviate(levels[level]) - middle_deviate, value - mean
-        kept.values[level] = mean + math.copysign(math.sqrt(own * own + deviate * deviate * disagreement), deviate)
+        kept.values[level] = value
         features = QuantileFeatures(
-            median=-mean, flatter=flatter_value / flatter_total - value, recent=recent_error, width=own
+            median=-mean,
+            flatter=flatter_value / flatter_total - value,
+            recent=recent_error,
+            disagreement=math.copysign(math.sqrt(own * own + deviate * deviate * disagreement), deviate) - own,
+            width=own,
         )
         for place in range(SIZE):
             kept.rows[level * SIZE + place] = features[place]

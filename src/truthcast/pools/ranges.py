@@ -59,7 +59,7 @@ class Ranges(NamedTuple):
             for seat in range(seats):
                 spread += distances[seat] / seats
         reach, source = SPREADS * _length_on_axis(centre, spread, log), FROM_CROWD
-        if question.width == 1 and question.series >= 0 and self.log_misses[question.series]["weight"] > 0:
+        if seats and question.width == 1 and question.series >= 0 and self.log_misses[question.series]["weight"] > 0:
             usual_miss = math.exp(self.log_misses[question.series]["mean"])
             found["usual_miss"] = _moved(abs(centre), usual_miss, log) - abs(centre) if log else usual_miss
             reach, source = USUAL_MISSES * usual_miss, FROM_SERIES
