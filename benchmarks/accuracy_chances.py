@@ -13,7 +13,6 @@ from accuracy_tools import Priors, left_out, print_by_set, print_table, variatio
 
 import truthcast
 from truthcast.contest.loading import load_panel
-from truthcast.engine import defaults
 from truthcast.engine.replay import Replay
 from truthcast.engine.settings import Settings
 from truthcast.pools.calibrated import Calibrated
@@ -36,11 +35,12 @@ METHODS = {
     "Default": ("wsu", "calibrated"),
 }
 TRENDS = "large_decrease|decrease|stable|increase|large_increase"
+RATE = Settings().named_rate
 WINDOW = 50
 REPEATS = 20
 
 
-def total_losses(panel: Panel, rate: str = defaults.RATE, priors: Priors = PRIORS) -> tuple[float, float]:
+def total_losses(panel: Panel, rate: str = RATE, priors: Priors = PRIORS) -> tuple[float, float]:
     """The calibrated pool's Brier loss, and the plain mean's."""
     settings = Settings(rate=rate)
     state = settings.start(None).grown(len(panel.forecasters))._replace(pool=Calibrated.start(priors))
@@ -52,7 +52,7 @@ def plain_loss(panel: Panel) -> float:
     return float(np.nansum(truthcast.run(panel).baseline_losses["mean"]))
 
 
-def ratio(panel: Panel, rate: str = defaults.RATE, priors: Priors = PRIORS) -> float:
+def ratio(panel: Panel, rate: str = RATE, priors: Priors = PRIORS) -> float:
     return pooled([total_losses(panel, rate, priors)])
 
 
@@ -115,10 +115,10 @@ def print_methods(panels: Sequence[Panel]) -> None:
 def print_parts(panels: Sequence[Panel]) -> None:
     changes = {"The rate `auto`": ("auto", PRIORS)}
     changes["Every coefficient starts at 0"] = (
-        defaults.RATE,
+        RATE,
         {name: Prior(0, PRIORS[name].deviation) for name in PRIORS},
     )
-    changes |= {f"No {name}": (defaults.RATE, without(PRIORS, [name])) for name in PRIORS}
+    changes |= {f"No {name}": (RATE, without(PRIORS, [name])) for name in PRIORS}
     ratios = {name: [ratio(panel, *change) for panel in panels] for name, change in changes.items()}
     rows = [(name, geometric_mean(found[: len(YES_NO)]), *found[len(YES_NO) :]) for name, found in ratios.items()]
     print_table(["Change", "Yes/no sets", *SETS[len(YES_NO) :]], rows)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import truthcast
+from truthcast._runtime.compiled import compiling
 from truthcast.pools.crowd import median
 
 LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
@@ -155,6 +156,14 @@ def test_the_pool_never_feeds_back_into_the_weights():
 
 def test_the_linear_pool_is_the_weighted_mean_at_each_level():
     assert consensus_of([[[1, 5], [3, 11]]], [4], (0.1, 0.9), pool="linear").tolist() == [[2, 8]]
+
+
+def test_compiling_changes_nothing():
+    for levels in (LEVELS, (0.5,)):
+        grid, outcomes = ragged(levels, 300)
+        interpreted = consensus_of(grid, outcomes, levels)
+        with compiling(True):
+            np.testing.assert_allclose(consensus_of(grid, outcomes, levels), interpreted, atol=1e-8)
 
 
 def test_the_median_is_numpys():

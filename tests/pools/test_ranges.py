@@ -34,8 +34,13 @@ def test_quantiles_reach_four_spreads_from_the_median_of_medians():
     assert last_range([question] * 2, levels=[0.1, 0.5, 0.9], series="s") == (2, 18, FROM_CROWD)
 
 
-def test_when_most_points_agree_the_spread_is_their_mean_distance():
-    assert last_range([(100, 100, 130, 0)]) == (60, 140, FROM_CROWD)
+@pytest.mark.parametrize("points", [(100, 100, 130), (100, 100.000001, 130), (100, 100, 100, 100, 150)])
+def test_a_tie_or_a_near_tie_leaves_the_range_wide(points):
+    assert last_range([(*points, 0)]) == pytest.approx((60, 140, FROM_CROWD))
+
+
+def test_a_wild_point_among_four_or_more_leaves_the_range_alone():
+    assert last_range([(9, 10, 12, 1e13, 0)]) == (5, 17, FROM_CROWD)
 
 
 def test_a_unanimous_crowd_gains_nothing():

@@ -15,6 +15,7 @@ class Pool:
     """
 
     name: ClassVar[str]
+    description: ClassVar[str]
     guarantee: ClassVar[Guarantee]
     """Its `truthful` says that the pool leaves the learner's incentives as they are."""
     features: ClassVar[int] = 0

@@ -58,6 +58,7 @@ class _CalibratedFields(NamedTuple):
 
 class Calibrated(_CalibratedFields, Pool):
     name = "calibrated"
+    description = "The weighted mean, corrected for the ways in which this crowd has been wrong so far."
     features = 4 + SIZE
     guarantee = Guarantee(
         "The consensus never leaves the range of the forecasts, for any option or level, so a unanimous crowd gets "

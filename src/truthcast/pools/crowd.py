@@ -54,12 +54,24 @@ def survey(
 
 @kernel
 def median(values: Floats) -> float:
-    """By quickselect, which reorders the values and takes time in proportion to their number.
+    """Reorders the values.
 
     >>> median([5.0, 1.0, 9.0]), median([5.0, 1.0, 9.0, 2.0])
     (5.0, 3.5)
     """
-    first, last, wanted, shuffle = 0, len(values) - 1, len(values) // 2, 0
+    upper = select(values, len(values) // 2)
+    if len(values) % 2:
+        return upper
+    lower: float = values[0]
+    for place in range(1, len(values) // 2):
+        lower = max(lower, values[place])
+    return 0.5 * (lower + upper)
+
+
+@kernel
+def select(values: Floats, wanted: int) -> float:
+    """The value that sorting would put at this place. Moves it there, with smaller ones before it, in linear time."""
+    first, last, shuffle = 0, len(values) - 1, 0
     while first < last:
         shuffle = (shuffle * 75 + 40503) & 0xFFFF  # pivots that follow no pattern, so no order of values is slow
         place = first + ((last - first + 1) * shuffle >> 16)
@@ -75,10 +87,4 @@ def median(values: Floats) -> float:
             first = below + 1
         if below >= wanted:
             last = below - 1
-    upper: float = values[wanted]
-    if len(values) % 2:
-        return upper
-    lower = values[0]
-    for place in range(1, wanted):
-        lower = max(lower, values[place])
-    return 0.5 * (lower + upper)  # type: ignore[no-any-return]
+    return values[wanted]  # type: ignore[no-any-return]

@@ -10,6 +10,7 @@ from truthcast.scoring.sampling import pick
 
 class Follow(Stateless, Pool):
     name = "follow"
+    description = "The forecast of one forecaster, drawn by weight."
     guarantee = Guarantee(
         "The consensus is one forecaster's own forecast, drawn by weight, so its expected loss is the forecasters' "
         "mean loss under their weights.",

@@ -11,6 +11,7 @@ from truthcast.scoring.wager import weighted_mean
 
 class Linear(Stateless, Pool):
     name = "linear"
+    description = "The weighted mean of the forecasts."
     guarantee = Guarantee(
         "The consensus is the weighted mean of the forecasts, so its loss is at most the forecasters' mean loss under "
         "their weights.",

@@ -14,7 +14,7 @@ import numpy as np
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import kernel
 from truthcast._runtime.state import Scalars, scalars
-from truthcast.pools.crowd import SHORTEST, survey
+from truthcast.pools.crowd import SHORTEST, select, survey
 from truthcast.pools.recent import AVERAGE, remember, with_room
 from truthcast.questions.losses import on_scale
 from truthcast.questions.question import Question
@@ -55,14 +55,13 @@ class Ranges(NamedTuple):
         if seats:
             centre, spread = survey(question.forecasts, shape.levels, distances, -1.0, distances, scratch[seats:])
         found["centre"], found["spread"], found["usual_miss"] = centre, spread, 0.0
-        if spread == 0:  # most agree exactly, as in 100, 100 and 120
-            for seat in range(seats):
-                spread += distances[seat] / seats
-        reach, source = SPREADS * _length_on_axis(centre, spread, log), FROM_CROWD
         if seats and question.width == 1 and question.series >= 0 and self.log_misses[question.series]["weight"] > 0:
             usual_miss = math.exp(self.log_misses[question.series]["mean"])
             found["usual_miss"] = _moved(abs(centre), usual_miss, log) - abs(centre) if log else usual_miss
             reach, source = USUAL_MISSES * usual_miss, FROM_SERIES
+        else:
+            spread = _beyond_ties(spread, distances, question.width == 1, scratch[seats:])
+            reach, source = SPREADS * _length_on_axis(centre, spread, log), FROM_CROWD
         if math.isnan(shape.low):
             found["low"], found["high"] = _moved(centre, -reach, log), _moved(centre, reach, log)
             found["source"] = source
@@ -85,6 +84,25 @@ class Ranges(NamedTuple):
     def end_instant(self) -> None:
         self.clock["instant"] += self.clock["taught"]
         self.clock["taught"] = 0.0
+
+
+@kernel
+def _beyond_ties(spread: float, distances: Floats, points: bool, room: Floats) -> float:
+    """A spread that does not vanish when most forecasters agree.
+
+    Among the points 100, 100.01 and 120 the median distance is 0.01. So narrow a range would make the question all or
+    nothing, and pay for sitting just beside a rival. Points therefore get at least a third of the distance within
+    which three quarters of them lie. If even that is 0, the mean distance serves.
+    """
+    seats, total = len(distances), 0.0
+    for seat in range(seats):
+        room[seat] = distances[seat]
+        total += distances[seat]
+    if total == 0:
+        return 0.0
+    if points:
+        spread = max(spread, select(room[:seats], (3 * seats - 1) // 4) / 3)
+    return spread if spread > 0 else total / seats
 
 
 @kernel
