@@ -34,13 +34,13 @@ def test_quantiles_reach_four_spreads_from_the_median_of_medians():
     assert last_range([question] * 2, levels=[0.1, 0.5, 0.9], series="s") == (2, 18, FROM_CROWD)
 
 
-@pytest.mark.parametrize("points", [(100, 100, 130), (100, 100.000001, 130), (100, 100, 100, 100, 150)])
+@pytest.mark.parametrize("points", [(100, 100, 120), (100, 100.000001, 120), (100, 100, 100, 100, 150)])
 def test_a_tie_or_a_near_tie_leaves_the_range_wide(points):
     assert last_range([(*points, 0)]) == pytest.approx((60, 140, FROM_CROWD))
 
 
 def test_a_wild_point_among_four_or_more_leaves_the_range_alone():
-    assert last_range([(9, 10, 12, 1e13, 0)]) == (5, 17, FROM_CROWD)
+    assert last_range([(9, 10, 12, 1e13, 0)]) == (7, 15, FROM_CROWD)
 
 
 def test_a_unanimous_crowd_gains_nothing():
@@ -53,7 +53,7 @@ def test_points_in_a_series_take_their_width_from_its_misses_and_not_from_their_
     history = [(9, 10, 11, 13)]  # the centre missed by 3, and the spread was 1
     for forecasts in [(49, 50, 51), (0, 50, 1e9)]:
         assert last_range([*history, (*forecasts, 0)], series="s") == pytest.approx((42, 58, FROM_SERIES))
-    assert last_range([*history, (49, 50, 51, 0)]) == (46, 54, FROM_CROWD)
+    assert last_range([*history, (49, 50, 51, 0)]) == (48, 52, FROM_CROWD)
 
 
 def test_one_wild_outcome_is_soon_forgotten():
@@ -64,7 +64,7 @@ def test_one_wild_outcome_is_soon_forgotten():
 
 def test_on_a_log_axis_the_range_is_even_in_the_logarithm():
     low, high, _ = last_range([(20, 99, 199, 0)], log=True)
-    assert (math.log1p(low), math.log1p(high)) == pytest.approx(math.log(100) + 4 * math.log(1.79) * np.array([-1, 1]))
+    assert (math.log1p(low), math.log1p(high)) == pytest.approx(math.log(100) + 4 * math.log(1.5) * np.array([-1, 1]))
 
 
 def test_the_units_of_a_series_change_nothing():

@@ -25,7 +25,7 @@ class Numbers(NamedTuple):
 
     def grown(self, series: int) -> Self:
         """With room for at least this many series."""
-        return self._make((self.ranges.grown(series), self.pool.grown(series)))
+        return self._replace(ranges=self.ranges.grown(series), pool=self.pool.grown(series))
 
     @kernel
     def predict(self, question: Question, weights: Floats, together: int, scratch: Floats) -> None:

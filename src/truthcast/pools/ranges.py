@@ -91,8 +91,8 @@ def _beyond_ties(spread: float, distances: Floats, points: bool, room: Floats) -
     """A spread that does not vanish when most forecasters agree.
 
     Among the points 100, 100.01 and 120 the median distance is 0.01. So narrow a range would make the question all or
-    nothing, and pay for sitting just beside a rival. Points therefore get at least a third of the distance within
-    which three quarters of them lie. If even that is 0, the mean distance serves.
+    nothing, and pay for sitting just beside a rival. Points therefore get half the distance within which three
+    quarters of them lie, which in a large crowd is about the same. Where a spread is 0, the mean distance serves.
     """
     seats, total = len(distances), 0.0
     for seat in range(seats):
@@ -101,7 +101,7 @@ def _beyond_ties(spread: float, distances: Floats, points: bool, room: Floats) -
     if total == 0:
         return 0.0
     if points:
-        spread = max(spread, select(room[:seats], (3 * seats - 1) // 4) / 3)
+        spread = select(room[:seats], (3 * seats - 1) // 4) / 2
     return spread if spread > 0 else total / seats
 
 

@@ -45,4 +45,4 @@ def features_from_version_1(pool: Pool, saved: list[float], consensus: list[floa
         features[at.risk] = yes_no_excess(consensus[0], mean[0], int(consensus[0] < mean[0]))
     else:
         features[at.risk] = worst_excess(np.array(consensus), mean, ordered=False)
-    return features.tolist()  # type: ignore[no-any-return]
+    return features.tolist()
