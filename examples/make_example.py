@@ -32,7 +32,9 @@ def main() -> None:
         happened = random.random() < 1 / (1 + np.exp(-log_odds))
         resolved = number < QUESTIONS - STILL_OPEN
         outcome = ("yes" if happened else "no") if resolved else None
-        outcomes.append((question, outcome, day if resolved else None, f"Synthetic event {number + 1}"))
+        outcomes.append(
+            (question, outcome, day - timedelta(days=1), day if resolved else None, f"Synthetic event {number + 1}")
+        )
         for name, (noise, stretch, turnout) in CROWD.items():
             absent = (name == "late-joiner" and number < 60) or (name == "easy-ones-only" and abs(log_odds) < 2)
             seen = (log_odds + random.normal(0, noise)) * SPREAD**2 / (SPREAD**2 + noise**2)
@@ -42,7 +44,7 @@ def main() -> None:
     folder = Path(__file__).parent
     columns = ["question", "forecaster", "probability", "time"]
     pl.DataFrame(forecasts, columns, orient="row").write_csv(folder / "forecasts.csv")
-    columns = ["question", "outcome", "resolved_at", "title"]
+    columns = ["question", "outcome", "scheduled_close_at", "resolved_at", "title"]
     pl.DataFrame(outcomes, columns, orient="row").write_csv(folder / "outcomes.csv")
 
 

@@ -15,7 +15,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)(?: title=\"(\S+)\")?\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_examples_run(page, cli, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
@@ -45,7 +45,7 @@ def test_examples_run(page, cli, tmp_path, monkeypatch):
             Path(title).write_text(text)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_to_files_and_headings(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         path = page.parent / target if target else page
@@ -56,16 +56,39 @@ def test_links_lead_to_files_and_headings(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in PAGES[0].read_text()] == []
 
 
-@pytest.mark.parametrize(
-    "command", [*COMMANDS, *(f"performative {name}" for name in ("best-report", "audit-cost", "estimate"))]
-)
-def test_every_option_is_in_the_manual(command, cli, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "200")
-    manual = "".join(page.read_text() for page in PAGES)
-    shown = cli(*command.split(), "--help").out
-    assert f"truthcast {command}" in shown
-    assert f"truthcast {command}" in manual
-    assert [option for option in set(re.findall(r"--[a-z][a-z-]+", shown)) if option not in manual] == []
+PAGES_OF = {"inspect": "input", "prize": "prizes", "serve": "deployment", "verify": "ledger"}
+SUBCOMMANDS = [f"performative {name}" for name in ("best-report", "audit-cost", "estimate")]
+
+
+def options_in(text):
+    return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*[a-z]", text))
+
+
+def documented_on(name):
+    """The options that a reference page names as code in its prose or tables. An example alone explains nothing."""
+    prose = BLOCK.sub("", (ROOT / "docs" / "reference" / f"{name}.md").read_text())
+    return options_in(" ".join(re.findall(r"`([^`\n]+)`", prose)))
+
+
+@pytest.mark.parametrize("command", [*COMMANDS, *SUBCOMMANDS])
+def test_every_option_is_on_its_commands_page(command, cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "300")
+    shown, name = cli(*command.split(), "--help").out, command.split()[0]
+    own, _, for_files = (
+        re.findall(r"^│ (?:\*  )?(?:[A-Z-]+ )?(--[a-z-]+)", part, re.M)
+        for part in (*shown.partition("─ Reading files"),)
+    )
+    assert own or name == "performative"
+    assert set(own) - {"--json", "--help", "--version"} - documented_on(PAGES_OF.get(name, name)) == set()
+    assert set(for_files) - documented_on("input") == set()
+
+
+def test_the_manual_names_no_option_that_does_not_exist(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "300")
+    offered = options_in(" ".join(cli(*command.split(), "--help").out for command in ["", *COMMANDS, *SUBCOMMANDS]))
+    for page in PAGES:
+        prose = BLOCK.sub("", page.read_text())
+        assert options_in(" ".join(re.findall(r"`((?:truthcast |--)[^`\n]+)`", prose))) - offered == set(), page.name

@@ -1,12 +1,17 @@
 """The package as it is installed, away from the checkout."""
 
+import ast
+import inspect
 import json
 import os
 import shutil
 import subprocess
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
+import grimp
 import pytest
 
 import truthcast
@@ -27,9 +32,26 @@ def command(*arguments, folder=None, without=()):
     return subprocess.run(words, cwd=folder, env=environment, capture_output=True, text=True)
 
 
-def test_every_public_name_loads():
+def test_every_public_name_has_a_docstring_that_someone_wrote():
+    """A dataclass or a named tuple makes up a `__doc__`, so this reads the source."""
     assert {"run", "Tournament", "InputError"} <= set(truthcast.__all__)
-    assert all(getattr(truthcast, name).__doc__ for name in truthcast.__all__)
+    for name in truthcast.__all__:
+        tree = ast.parse(inspect.getsource(public := getattr(truthcast, name)))
+        assert ast.get_docstring(tree if inspect.ismodule(public) else tree.body[0]), name
+
+
+def test_the_package_is_small_at_the_top_and_uses_no_class_name_twice():
+    package = ROOT / "src" / "truthcast"
+    assert len([entry for entry in package.iterdir() if entry.name != "__pycache__"]) <= 20
+    nodes = (node for path in package.rglob("*.py") for node in ast.walk(ast.parse(path.read_text())))
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_no_modules_import_each_other():
+    """Imports inside functions count, and those that only a type checker makes do not."""
+    graph = grimp.build_graph("truthcast", exclude_type_checking_imports=True, cache_dir=None)
+    TopologicalSorter({module: graph.find_modules_directly_imported_by(module) for module in graph.modules}).prepare()
 
 
 @pytest.mark.parametrize("words", [[], ["run"], ["prize"], ["check"], ["performative"], ["serve"]], ids=str)

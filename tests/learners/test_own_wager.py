@@ -49,7 +49,6 @@ def test_a_wager_cannot_spoil_the_input_by_writing_to_its_arguments():
     [
         ([1.2, -0.2], "cannot be negative"),
         ([0.6, 0.5], "sum to 1.1"),
-        ([0.0, 0.0], "budget-balanced"),
         ([1.0], "one finite payout for each"),
         ([np.nan, 1.0], "one finite payout for each"),
         (None, "one finite payout for each"),
@@ -59,6 +58,18 @@ def test_a_wager_cannot_spoil_the_input_by_writing_to_its_arguments():
 def test_bad_payouts_are_refused(payouts, complaint):
     with pytest.raises(InputError, match=complaint):
         truthcast.run([[0.9, 0.5]], [1], learner=truthcast.learner_from_wager(lambda *_: payouts))
+
+
+def test_a_wager_may_keep_part_of_the_stakes():
+    def no_arbitrage(forecasts, stakes, outcome):
+        others = (stakes @ forecasts - stakes * forecasts) / (1 - stakes)
+        return stakes + stakes * (1 - stakes) * ((others - outcome) ** 2 - (forecasts - outcome) ** 2)
+
+    forecasts, stakes = np.array([0.9, 0.5, 0.1]), np.full(3, 1 / 3)
+    payouts = no_arbitrage(forecasts, stakes, 1)
+    assert payouts.sum() < 0.99
+    weights = truthcast.run([forecasts], [1], learner=truthcast.learner_from_wager(no_arbitrage)).weights
+    assert weights == pytest.approx(payouts / payouts.sum())
 
 
 def test_staking_everything_lets_a_bad_start_ruin_the_best_forecaster():

@@ -75,7 +75,7 @@ def on_wide_ranges(panel: Panel, among: Bools | bool = True) -> tuple[str, ...]:
     wide = _too_wide(panel, np.flatnonzero(~np.isnan(shapes.lows[shapes.codes]) & (panel.sizes > 1) & among))
     note = (
         f"On {counted(len(wide), 'question')} the forecasts fill less than a tenth of the range "
-        f"({listed([str(panel.questions[number]) for number in wide])}). A range five times too wide makes a "
+        f"({listed([str((panel.titles and panel.titles[number]) or panel.questions[number]) for number in wide])}). A range five times too wide makes a "
         "question count a fifth as much."
     )
     return (note,) if len(wide) else ()
