@@ -29,6 +29,14 @@ def test_one_option_spelled_twice_is_refused(pair, refusal, read):
     assert len(read(rivals(*pair), spelling="exact").options[0]) == 3
 
 
+@pytest.mark.parametrize("name", ["SNOW", "Snow.", "Ｓｎｏｗ"])
+def test_one_question_spelled_twice_beside_its_outcome_is_refused(name, refusal, read):
+    rows = f"question,forecaster,probability,outcome\nSnow,a,0.1,no\n{name},b,0.6,no\n"
+    assert f"line 3: the question {name!r} is spelled almost like 'Snow'" in refusal(rows)
+    assert read(rows, spelling="loose").sizes.tolist() == [2]
+    assert read(rows + "Snow,b,0.2,no\n").sizes.tolist() == [2, 1]
+
+
 def test_a_revision_does_not_make_two_spellings_two_options(refusal):
     rows = "q,a,Red,0.7,1\nq,a,Blue,0.3,1\nq,a,red,0.9,2\nq,a,Blue,0.1,2\n"
     assert "'red'" in refusal("question,forecaster,option,probability,time\n" + rows)

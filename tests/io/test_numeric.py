@@ -130,6 +130,14 @@ def test_scoringutils_table_is_keyed_by_all_its_other_columns(read):
     assert read("place,observed,predicted,model\nDE,1,0.9,m\nFR,0,0.5,m\n").kinds[0] == YesNo()
 
 
+def test_a_mark_between_thousands_is_never_guessed(read, refusal):
+    german, english = "question;forecaster;value\nq;a;950\nq;b;12.500\n", POINTS.replace("80", '"12,500"')
+    for text, mark, other in [(german, "comma", "point"), (english, "point", "comma")]:
+        assert "line 3" in refusal(text) and "--decimal-mark" in refusal(text)
+        assert [read(text, decimal_mark=given).forecasts[1] for given in (mark, other)] == [12500, 12.5]
+    assert read(POINTS.replace("80", "12.500")).forecasts[1] == 12.5
+
+
 REFUSED = {
     "an infinite value": (POINTS + "q,c,inf\n", None, ["line 4", "'inf'", "finite"]),
     "a huge value": (POINTS + "q,c,1e300\n", None, ["line 4", "'1e300'"]),

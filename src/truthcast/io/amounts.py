@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from truthcast._runtime.arrays import Bools, Codes, Floats, Ints
-from truthcast.io.layout import Layout
 from truthcast.io.numbers import from_percent, is_missing, parse_numbers
 from truthcast.io.table import Table
 from truthcast.io.times import DATE, DAY, parse_times
@@ -16,17 +15,21 @@ from truthcast.questions.panel import NEVER
 NO_VALUE, PLAIN, PERCENT, DATED = -1, 0, 1, 2
 """How a value was written. A percent sign is a unit like any other here, so 3% is 3."""
 HOW_TO_WRITE = (
-    "Write a finite number as in 1250.5, with no unit and no mark between thousands, or a date as in 2026-03-04."
+    "Write a finite number with no unit, as in 1250.5, or a date as in 2026-03-04. "
+    "For 1,250 or 1.250, pass --decimal-mark point or --decimal-mark comma."
 )
 
 
-def parse_amounts(texts: pl.Series, layout: Layout) -> tuple[Floats, Ints]:
-    """Each text's value, or NaN, and its unit. A date is its days since 1970.
-
-    >>> parse_amounts(pl.Series(["$1,250.50", "3%", "2 Jan 1970", "inf"]), Layout())[0].tolist()
-    [1250.5, 3.0, 1.0, nan]
-    """
-    values, percent = parse_numbers(texts.str.replace_all(r"\p{Sc} ?", ""), may_be_large=True)
+def parse_amounts(texts: pl.Series, table: Table) -> tuple[Floats, Ints]:
+    """Each text's value, or NaN, and its unit. A date is its days since 1970."""
+    digits, layout = texts.str.replace_all(r"\p{Sc}", ""), table.layout
+    is_grouped = digits.str.contains(r"^ ?[+-]?[1-9][0-9]{0,2}([.,][0-9]{3})+ ?$")
+    if layout.decimal_mark:
+        unmarked = digits.str.replace_all("," if layout.decimal_mark == "point" else ".", "", literal=True)
+        digits = unmarked.str.replace(",", ".", literal=True).zip_with(is_grouped, digits)
+    elif is_grouped.any() and table.sheet.points_may_group:
+        digits = digits.set(is_grouped, "")
+    values, percent = parse_numbers(digits, may_be_large=True)
     values = np.where(np.abs(values) <= LARGEST, values, np.nan)
     if (dated := texts.str.contains(DATE.pattern).to_numpy() & np.isnan(values)).any():
         times, ambiguous = parse_times(texts.filter(dated), layout.date_order)
@@ -40,7 +43,7 @@ def read_values(table: Table, words: Sequence[str]) -> tuple[Floats, Ints]:
     units, bad = -np.isnan(values).astype(np.int8), (values > LARGEST) | (values < -LARGEST)
     if cells := table.spellings("value"):
         missing = is_missing(cells.names, [*table.layout.missing, *words])
-        parsed, unit = parse_amounts(cells.names.set(pl.Series(missing), ""), table.layout)
+        parsed, unit = parse_amounts(cells.names.set(pl.Series(missing), ""), table)
         values, units = np.fmin(values, cells.spread(parsed)), np.maximum(units, cells.spread(unit))
         bad |= cells.spread((unit == NO_VALUE) & ~missing)
     table.fault(

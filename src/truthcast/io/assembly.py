@@ -23,7 +23,7 @@ from truthcast.questions.panel import NEVER, UNRESOLVED, Panel
 def assemble(table: Table, results: Table, timing: str, declared: Mapping[str, Kind], rivals: Collection[str]) -> Panel:
     """`declared` gives the kinds of some questions. The forecasters named as `rivals` are shown and not ranked."""
     outcomes = read_outcomes(results)
-    rows, names = read_forecasts(table, outcomes.names)
+    rows, names = read_forecasts(table, outcomes.names, table.sheet.name == results.sheet.name)
     place_deadlines(outcomes, table, rows)
     ranked = ~is_in(names.forecasters, list(rivals))
     given = {question: declared[name] for question, name in enumerate(names.questions) if name in declared}

@@ -75,7 +75,7 @@ def trimmed(names: pl.Series) -> pl.Series:
     return names.str.strip_chars(PADDING)
 
 
-def read_cells(sheet: Sheet, columns: Mapping[str, int], *, trim: bool, as_text: set[str]) -> tuple[Cells, Ints | None]:
+def read_cells(sheet: Sheet, columns: Mapping[str, int], *, as_text: set[str]) -> tuple[Cells, Ints | None]:
     """The cells by role. If rows were blank or repeated the header, also the positions of the others."""
     quick = {role: at for role, at in columns.items() if role not in as_text}
     values = {role: value for role, at in quick.items() if (value := _clean(sheet, role, at)) is not None}
@@ -103,7 +103,7 @@ def read_cells(sheet: Sheet, columns: Mapping[str, int], *, trim: bool, as_text:
         len(frame),
         {role: frame[f"{role} value"].to_numpy(writable=True) for role in values},
         {
-            role: _labels(column, trim, sheet.escaped)
+            role: _labels(column, sheet.escaped)
             for role, column in zip(coded, frame.iter_columns(), strict=False)
             if column.null_count() < len(frame)
         },
@@ -150,7 +150,7 @@ def _clean(sheet: Sheet, role: str, column: int) -> pl.Expr | None:
     return iso_times(cells, first[0]) if first.dtype == pl.String else None
 
 
-def _labels(column: pl.Series, trim: bool, escaped: bool) -> Labels:
+def _labels(column: pl.Series, escaped: bool) -> Labels:
     if isinstance(column.dtype, pl.Categorical):
         names, codes = column.dtype.categories.to_series().cast(pl.String).fill_null(""), column.to_physical()
     elif isinstance(column.dtype, pl.Enum):
@@ -165,4 +165,4 @@ def _labels(column: pl.Series, trim: bool, escaped: bool) -> Labels:
         names, codes = names.extend_constant("", 1), codes.fill_null(len(names))
     if escaped:
         names = names.str.replace_all(ESCAPED, "${1}${2}")
-    return Labels(codes.to_numpy(writable=True), trimmed(names) if trim else names)
+    return Labels(codes.to_numpy(writable=True), trimmed(names))

@@ -76,7 +76,7 @@ class KindFinder:
         """With no forecast to go by, a question is of whichever of the contest's kinds its outcome fits."""
         known = [question for question in questions if question < len(self.outcomes.rows)]
         words = self.outcomes.words.names.gather(self.outcomes.words.codes[known])
-        units, senses = parse_amounts(words, self.outcomes.table.layout)[1], meanings(words)
+        units, senses = parse_amounts(words, self.outcomes.table)[1], meanings(words)
         kinds: dict[int, Kind] = {}
         for question, word, unit, sense in zip(known, words, units, senses, strict=True):
             said = kind_named(self.outcomes.text("kind", question) or "")
@@ -132,7 +132,7 @@ class KindFinder:
 
     def _range_end(self, role: str) -> tuple[Floats, Ints]:
         texts = pl.Series(self.outcomes.texts[role], dtype=pl.String).fill_null("")
-        values, units = parse_amounts(texts, self.outcomes.table.layout)
+        values, units = parse_amounts(texts, self.outcomes.table)
         unread = (units == NO_VALUE) & (texts != "").to_numpy()
         self.outcomes.fault(unread, f"the {role} {{{role}}} is not a finite number or a clear date.", HOW_TO_WRITE)
         self.outcomes.table.raise_if_errors()

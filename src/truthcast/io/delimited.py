@@ -5,6 +5,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -28,9 +29,8 @@ def read_delimited(name: str, content: Content, layout: Layout) -> Sheet:
     file = DelimitedFile(name, content, layout)
     with open_bytes(content) as stream:
         escaped = stream.read(4) == codecs.BOM_UTF8 + b'"'
-    return Sheet(
-        name, file.headers, file.first, file.collect, file.places, Path(name.removesuffix(".gz")).stem, escaped=escaped
-    )
+    sheet = Sheet(name, file.headers, file.first, file.collect, file.places, Path(name.removesuffix(".gz")).stem)
+    return replace(sheet, escaped=escaped, semicolons=file.separator == ";")
 
 
 class DelimitedFile:

@@ -8,10 +8,10 @@ import polars as pl
 
 from truthcast._runtime.arrays import Codes, Floats, Ints
 from truthcast._runtime.sorting import Keys, changes, gather, sort_rows
-from truthcast._runtime.wording import counted
+from truthcast._runtime.wording import counted, listed
 from truthcast.io.amounts import PLAIN, read_levels, read_values
 from truthcast.io.cells import INFO, Labels
-from truthcast.io.matching import match_questions, refuse_forecaster_twins
+from truthcast.io.matching import match_questions, refuse_twins
 from truthcast.io.names import is_in, ranked
 from truthcast.io.outcomes import Merger
 from truthcast.io.probabilities import read_probabilities
@@ -59,15 +59,18 @@ class Rows(NamedTuple):
         return index if self.origin is None else self.origin[index].astype(np.int64)
 
 
-def read_forecasts(table: Table, known: pl.Series) -> tuple[Rows, Names]:
-    """Rows in order of question, forecaster, time and part, without repeats. `known` questions come first."""
-    rows, names = _read_rows(table, known)
+def read_forecasts(table: Table, known: pl.Series, with_outcomes: bool) -> tuple[Rows, Names]:
+    """Rows in order of question, forecaster, time and part, without repeats. `known` questions come first.
+
+    If the table came `with_outcomes` in it, a misspelt question is among the known ones too.
+    """
+    rows, names = _read_rows(table, known, with_outcomes)
     origin, (question, who, *rest, number) = sort_rows(rows.keys(), rows.number)
     time, part = None if rows.time is None else rest[0], None if rows.part is None else rest[-1]
     return _without_repeats(table, Rows(question, who, time, part, number, origin)), names
 
 
-def _read_rows(table: Table, known: pl.Series) -> tuple[Rows, Names]:
+def _read_rows(table: Table, known: pl.Series, with_outcomes: bool) -> tuple[Rows, Names]:
     _drop_ignored(table)
     number, unit = _read_numbers(table)
     table.require("question")
@@ -81,7 +84,19 @@ def _read_rows(table: Table, known: pl.Series) -> tuple[Rows, Names]:
         part = level if (unit >= PLAIN).all() else np.where(unit >= PLAIN, level, 0 if part is None else part)
     table.raise_if_errors()
     question, who = match_questions(table, known), ranked(table.spelled("forecaster"))
-    refuse_forecaster_twins(table, who, question.codes, revisable=time is not None)
+    # Where forecasts can be revised, a second spelling may be a revision, so meeting shows nothing.
+    if met := refuse_twins(table, "forecaster", who, [question.codes] if time is None else None):
+        table.notes.append(
+            f"Kept apart: forecasters whose names differ from {listed(met)} only in case or spacing, "
+            "since they answered the same question. --spelling loose would merge them."
+        )
+    if with_outcomes:
+        refuse_twins(
+            table,
+            "question",
+            question,
+            None if time is not None else [who.codes] if part is None else [who.codes, part],
+        )
     info = [role for role in table.columns if role.endswith(INFO)]
     facts = (Merger(table, codes, len(names)).texts(info if len(codes) else []) for codes, names in (question, who))
     names = Names(question.names.to_list(), who.names, options, levels, _units(table, question, unit), *facts)

@@ -13,7 +13,7 @@ from truthcast.io import limits
 from truthcast.io.cells import Labels
 from truthcast.io.declarations import KindFinder, on_grid
 from truthcast.io.forecasts import Names, Rows
-from truthcast.io.matching import refuse_option_twins
+from truthcast.io.matching import refuse_twins
 from truthcast.io.outcomes import MEANINGS, Outcomes
 from truthcast.io.table import Table
 from truthcast.questions.chances import SUM_TOLERANCE, misses_one
@@ -131,7 +131,7 @@ class Joiner:
             )
             table.raise_if_errors()
         if len(self.names.options) > 1 and ((self.lengths != widths) & ~numeric).any():  # else all name every option
-            refuse_option_twins(table, Labels(self.part, pl.Series(self.names.options)), rows.moments(), rows.origin)
+            refuse_twins(table, "option", Labels(self.part, pl.Series(self.names.options)), rows.moments(), rows.origin)
         muddled = (self.lengths > widths) & ~numeric & ~self.withdrawn
         if (gone := np.isnan(rows.number)).any():
             muddled |= np.logical_or.reduceat(gone, self.heads) & np.logical_or.reduceat(~gone, self.heads)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args, get_origin
 
 from truthcast._runtime.output import write_files
 from truthcast.errors import InputError, check_range, choose
@@ -17,16 +17,6 @@ TEXTS = ("title", "group", "series", "decision", "chance", "low", "high", "order
 OF_QUESTIONS = ("outcome", *DATES, "weight", "published", *TEXTS)
 ROLES = (*OF_FORECASTS, *OF_QUESTIONS, "forecasts", "info", "unused")
 """A wide sheet's columns of `forecasts` are named for what its shape says. `info` is kept for splitting scores."""
-CHOICES = {
-    "shape": ("long", "forecasters", "questions", "options", "quantiles"),
-    "kind": ("probability", "cdf", "number", "date"),
-    "scale": ("fraction", "percent"),
-    "chance_of": ("yes", "no"),
-    "date_order": ("dmy", "mdy", "ymd"),
-    "deadline_day": ("start", "end"),
-    "spelling": ("exact", "loose"),
-    "option_order": ("given", "name"),
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +71,8 @@ class Layout:
         Whether probabilities without a percent sign run from 0 to 1 or from 0 to 100.
     chance_of
         Whether the probabilities are of yes or of no.
+    decimal_mark
+        Which mark is the decimal one in amounts such as 1,250 and 1.250.
     date_order
         The order of day, month and year in dates such as 03/04/2026.
     utc_offset
@@ -120,6 +112,7 @@ class Layout:
     missing: Sequence[str] = ()
     scale: Literal["fraction", "percent"] | None = None
     chance_of: Literal["yes", "no"] | None = None
+    decimal_mark: Literal["point", "comma"] | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     utc_offset: float | None = None
     deadline_day: Literal["start", "end"] | None = None
@@ -136,8 +129,9 @@ class Layout:
                 value = _texts(earlier) + _texts(value)
             elif value is None:
                 value = earlier
-            if value is not None and field.name in CHOICES:
-                choose(field.name.replace("_", " "), str(value), dict.fromkeys(CHOICES[field.name]))
+            choices = [word for part in get_args(field.type) if get_origin(part) is Literal for word in get_args(part)]
+            if value is not None and choices:
+                choose(field.name.replace("_", " "), str(value), dict.fromkeys(choices))
             is_text = value is not None and field.type == str | None
             object.__setattr__(self, field.name, str(value) if is_text else value)
         if self.utc_offset is not None:

@@ -34,13 +34,20 @@ def ranked(labels: Labels) -> Labels:
 
 
 def folded(names: pl.Series) -> pl.Series:
-    """What is left of each name without case, spacing, typographic quotes or a closing question mark.
+    """What is left of each name without case, spacing, typographic quotes or closing punctuation.
 
     >>> folded(pl.Series(["Will it  Rain?", "will it rain"])).to_list()
     ['willitrain', 'willitrain']
     """
-    plain = names.str.to_lowercase().str.replace_many(LOOKALIKES | {" ": "", "\t": "", "\n": "", "\r": ""})
-    return plain.str.strip_suffix("?")
+    plain = names.str.normalize("NFKC").str.to_lowercase().str.replace_many(LOOKALIKES | dict.fromkeys(" \t\n\r", ""))
+    return plain.str.strip_chars_end("?.")
+
+
+def respellings(names: pl.Series) -> pl.DataFrame:
+    """Pairs of positions: each name that folds like an earlier one is `second` to the `first` of those."""
+    keys = folded(names).to_frame("key").with_row_index("second").filter(pl.col("key").is_duplicated())
+    pairs = keys.select(first=pl.col("second").min().over("key"), second="second")
+    return pairs.filter(pl.col("first") < pl.col("second"))
 
 
 def alike(names: pl.Series) -> pl.DataFrame:

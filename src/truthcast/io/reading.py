@@ -19,7 +19,7 @@ from truthcast.io.inference.roles import infer_layout
 from truthcast.io.inference.sheets import holds_forecasts, pick, pick_both
 from truthcast.io.inference.survey import Survey
 from truthcast.io.layout import OF_FORECASTS, OF_QUESTIONS, Layout
-from truthcast.io.matching import refuse_option_twins
+from truthcast.io.matching import refuse_twins
 from truthcast.io.names import is_in, ranked
 from truthcast.io.reshaping import read_tables
 from truthcast.io.sheet import Sheet
@@ -161,5 +161,5 @@ def read_table(
     table = Table(survey.sheet, {role: found[0].index for role in roles if (found := survey.having(role))}, layout)
     if "option" in table and "forecaster" in table:
         option, who = (ranked(table.spelled(role).copy()) for role in ("option", "forecaster"))
-        refuse_option_twins(table, option, [table.labels("question").codes, who.codes], None)
+        refuse_twins(table, "option", option, [table.labels("question").codes, who.codes])
     return table

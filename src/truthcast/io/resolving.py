@@ -22,7 +22,7 @@ def resolve(outcomes: Outcomes, kinds: Kinds, units: Ints) -> tuple[Ints, Floats
     codes, observed = words.spread(meanings(words.names, table.layout.missing)), None
     numeric, chosen = kinds.numeric[:count], [question for question in kinds.options if question < count]
     if kinds.has_numbers:
-        observed, unit = map(words.spread, parse_amounts(words.names, table.layout))
+        observed, unit = map(words.spread, parse_amounts(words.names, table))
         is_date = np.array([isinstance(kind, Date) for kind in kinds.distinct])[kinds.codes[:count]]
         settled = numeric & (codes != ANNULLED) & (codes != UNRESOLVED)
         outcomes.fault(
@@ -32,7 +32,7 @@ def resolve(outcomes: Outcomes, kinds: Kinds, units: Ints) -> tuple[Ints, Floats
         )
         codes[settled], observed[~settled] = 0, np.nan
     written = words.names.gather(words.codes[chosen])
-    values = parse_amounts(written, table.layout)[0] if table.layout.kind == "cdf" else np.full(len(chosen), np.nan)
+    values = parse_amounts(written, table)[0] if table.layout.kind == "cdf" else np.full(len(chosen), np.nan)
     codes[chosen] = [
         _choice(word, kinds.options[question], meaning, value)
         for question, word, meaning, value in zip(chosen, written, codes[chosen].tolist(), values, strict=True)

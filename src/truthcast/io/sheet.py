@@ -45,6 +45,8 @@ class Sheet:
     """What to add to a day number to count it from 1900. Some workbooks count from 1904."""
     source_rows: Callable[[Ints], Ints] = np.asarray
     """Which row of the source each row came from. One row of a wide sheet makes many."""
+    semicolons: bool = False
+    """Whether they separate the cells, as where the comma is the decimal mark."""
     escaped: bool = False
     """Whether `spreadsheet.to_csv` wrote it, with an apostrophe before whatever would start a formula."""
 
@@ -99,6 +101,15 @@ class Sheet:
     @property
     def is_all_in_top(self) -> bool:
         return len(self.top) < self._top_rows
+
+    @cached_property
+    def points_may_group(self) -> bool:
+        """Whether 1.250 could be over a thousand: the file has decimal commas, or semicolons and no clear points."""
+        cells = pl.concat([pl.Series([""]), *self.top.get_columns()])
+        commas, points = (
+            cells.str.contains(rf"^-?(0{mark}[0-9]+|[0-9.]*[0-9]{mark}[0-9]{{1,2}})$").any() for mark in (",", r"\.")
+        )
+        return commas or (self.semicolons and not points)
 
     def sample(self, column: int) -> pl.Series:
         """A column's first filled cells, as text."""

@@ -21,7 +21,7 @@ from truthcast.questions.panel import NEVER
 class Table:
     """Rows that are blank, or that repeat the header, are left out."""
 
-    def __init__(self, sheet: Sheet, columns: Mapping[str, int], layout: Layout, *, trim: bool = True) -> None:
+    def __init__(self, sheet: Sheet, columns: Mapping[str, int], layout: Layout) -> None:
         self.sheet, self.columns, self.layout = sheet, columns, layout
         self.notes: list[str] = []
         self.settled: dict[str, str] = {}
@@ -30,7 +30,8 @@ class Table:
         self._remedies: list[str] = []
         self._zones = {role: self._zone(role) for role in columns if is_time(role)}
         shifted = {role for role, zone in self._zones.items() if zone is not None or sheet.days_ahead}
-        self._cells, self._origins = read_cells(sheet, columns, trim=trim, as_text=shifted)
+        grouped = "value" in columns and (layout.decimal_mark == "comma" or sheet.points_may_group)
+        self._cells, self._origins = read_cells(sheet, columns, as_text=shifted | ({"value"} if grouped else set()))
 
     def __len__(self) -> int:
         return self._cells.size
