@@ -297,6 +297,18 @@ def test_our_own_csv_reads_back_as_it_was_written(read, cli, save, tmp_path):
     assert [row["question"] for row in drawn["questions"]] == names
 
 
+def test_a_forms_other_questions_are_not_forecasts(read):
+    form = "Timestamp,Email,Name,Age,q1,q2,q3,Comments\n3/14/26 9:00,a@example.org,Ann,34,0.7,0.2,0.5,5\n"
+    panel = read(form + "3/14/26 9:05,b@example.org,Bob,51,0.4,0.3,0.1,hard\n,,,,,,,so-so\n", OUTCOMES)
+    assert (panel.questions, panel.forecasters) == (["q1", "q2", "q3"], ["Ann", "Bob"])
+
+
+@pytest.mark.parametrize("headers", ["Jan,Feb", "2025,2026", "3/14,3/15", "Week 1,Week 2", "2026-03-01,2026-03-02"])
+def test_columns_of_dates_are_not_forecasters(headers, refusal, read):
+    assert "look like dates" in refusal(f"question,{headers}\nq1,0.4,0.5\n")
+    assert read("question,Marco 1,Julia 2,May\nq1,0.4,0.5,0.2\n").sizes.tolist() == [3]
+
+
 def test_a_scheduled_close_alone_keeps_late_forecasts_out(read):
     forecasts = "question,forecaster,probability,time\nq1,a,0.6,2026-03-01\nq1,b,1,2026-03-09\n"
     panel = read(forecasts, "question,outcome,scheduled_close_at,resolved_at\nq1,yes,2026-03-05,2026-03-10\n")

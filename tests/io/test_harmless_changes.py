@@ -12,9 +12,9 @@ from truthcast.errors import InputError
 from truthcast.io.layout import ROLES
 
 SEEDS = int(os.environ.get("TRUTHCAST_READER_SEEDS", 12))
-WORDS = [role for role in ROLES if role not in ("question", "outcome")]
-WORDS += "Text Final Mean Max Score Total P Y id name team model user author market result answer date when due".split()
-WORDS += "importance choice forecast prob closed resolved winner event label level type Week 7 NA".split()
+OTHERS = """Text Final Mean Max Score Total P Y id name team model user author market result answer date when due
+importance choice forecast prob closed resolved winner event label level type Week 7 NA"""
+WORDS = [*(role for role in ROLES if role not in ("question", "outcome")), *OTHERS.split()]
 
 
 def contest(draw, shape):

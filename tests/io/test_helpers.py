@@ -65,6 +65,10 @@ def test_a_remarkable_forecaster_still_loads(values, read):
     assert read(sheet(values)).forecasters == [*PEOPLE, "Zed"]
 
 
+def test_a_flag_for_resolved_questions_is_not_a_forecaster(refusal):
+    assert "'Done' could be" in refusal("question,Ann,Done,outcome\nq1,0.9,1,1\nq2,0.2,1,0\nq3,0.4,0,\n")
+
+
 def test_honest_crowds_are_seldom_doubted_and_never_left_out():
     random, doubted = np.random.default_rng(1), 0
     for _ in range(100):

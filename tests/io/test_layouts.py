@@ -16,10 +16,13 @@ CONTESTS = {
     "wide": [SHEET],
     "long": ["Event,User,P(no),Sent at,Note\nq1,a,0.1,3/13/2026,x\nq1,b,0.4,3/14/2026,y\n", OUTCOMES],
     "form": ["Date,Time,Name,q1,q2\n2026-03-01,09:00,a,70,20\n2026-03-01,10:00,b,40,30\n", OUTCOMES],
-    "several keys": ["office,state,user,prob\nP,AK,a,0.1\nS,AK,a,0.3\nP,NY,a,0.9\n", "state,office,winner\nAK,P,0\nAK,S,1\nNY,P,1\n"],
+    "several keys": [
+        "office,state,user,prob\nP,AK,a,0.1\nS,AK,a,0.3\nP,NY,a,0.9\n",
+        "state,office,winner\nAK,P,0\nAK,S,1\nNY,P,1\n",
+    ],
     "quantiles": ["question,model,q0.1,q0.9,actual\nq,a,1,3,2\n"],
     "mixed": ["question,forecaster,forecast,outcome,kind\nq,a,0.4,yes,binary\nr,a,720,750,number\n"],
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("texts", CONTESTS.values(), ids=CONTESTS)

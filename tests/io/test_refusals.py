@@ -43,7 +43,7 @@ REFUSED = {
     "a wide sheet of percentages without questions": ("a,b,outcome\n90,20,1\n", None, ["--question-column"]),
     "a wide sheet's mean": ("question,a,b,Mean\nq,0.1,0.3,0.2\n", None, ["--ignore 'Mean'", "--keep"]),
     "a wide sheet's repeated name": ("question,a,a\nq,0.1,0.3\n", None, ["column 3", "'a'"]),
-    "a wide sheet's bad cell": ("question,a,b\nq1,0.1,0.3\nq2,0.5,7\n", None, ["line 3", "'7' from 'b'"]),
+    "a wide sheet's bad cell": ("question,a,b\nq1,0.1,0.3\nq2,0.5,7\n", None, ["line 3", "'7' from 'b' on 'q2'"]),
     "a date either way round": (TIMED + "q,a,0.5,03/04/2026\n", None, ["line 2", "03/04/2026", "--date-order"]),
     "dates both ways round": (TIMED + "q,a,0.5,13/04/2026\nq,b,0.5,04/13/2026\n", None, ["line 3", "04/13/2026"]),
     "no such day": (TIMED + "q,a,0.5,2026-02-28\nq,b,0.5,2026-02-30\n", None, ["line 3", "2026-02-30"]),

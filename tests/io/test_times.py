@@ -57,6 +57,15 @@ def test_any_date_in_the_table_or_an_option_settles_the_order(resolved, read):
     assert panel.calendar.resolved[0] == MIDNIGHT.timestamp() * 1e6
 
 
+def test_six_digits_are_a_date_and_never_a_far_future(resolved, refusal):
+    assert resolved(["050324", "130424"])[0] == resolved([50324, 130424])[0] == MIDNIGHT
+    assert resolved(["240305"], date_order="ymd") == [MIDNIGHT]
+    for cells in (["202403", "202404"], ["150324", "321324"], ["260315", "260410"]):
+        assert "row 1" in refusal(
+            FORECASTS, pl.DataFrame({"question": ["q0", "q1"], "outcome": 1, "resolved_at": cells})
+        )
+
+
 def test_a_short_year_after_iso_dates_is_not_taken_for_antiquity(refusal):
     outcomes = "question,outcome,resolved_at\nq0,1,2024-03-05\nq1,1,05-03-24\n"
     assert "--date-order" in refusal(FORECASTS, outcomes)

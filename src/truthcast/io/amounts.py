@@ -1,6 +1,7 @@
 """The values of numeric questions, which are numbers or dates, and the levels at which they are given."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -40,7 +41,8 @@ def parse_amounts(texts: pl.Series, table: Table) -> tuple[Floats, Ints]:
 def read_values(table: Table, words: Sequence[str]) -> tuple[Floats, Ints]:
     """Each row's value, or NaN, and its unit. `words` are let pass. The caller raises the table's faults."""
     values = table.clean_numbers("value")
-    units, bad = -np.isnan(values).astype(np.int8), (values > LARGEST) | (values < -LARGEST)
+    units: Any = -np.isnan(values).astype(np.int8)  # a byte to a row, as there may be very many
+    bad = (values > LARGEST) | (values < -LARGEST)
     if cells := table.spellings("value"):
         missing = is_missing(cells.names, [*table.layout.missing, *words])
         parsed, unit = parse_amounts(cells.names.set(pl.Series(missing), ""), table)

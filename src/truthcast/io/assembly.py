@@ -38,7 +38,7 @@ def assemble(table: Table, results: Table, timing: str, declared: Mapping[str, K
         return None if values is None else np.append(values, np.full(extra, filler, values.dtype))
 
     dates = {role: padded(times, NEVER) for role, times in outcomes.dates.items()}
-    texts = {role: cells + [None] * extra for role, cells in outcomes.texts.items()}
+    texts = {role: cells + [None] * extra for role, cells in outcomes.texts.items()} | dict(names.of_questions)
     questions = Questions(
         names.questions, kinds, padded(codes, UNRESOLVED), padded(observed, np.nan),
         opened=dates["opened_at"], scheduled=dates["scheduled_close_at"],
@@ -46,7 +46,7 @@ def assemble(table: Table, results: Table, timing: str, declared: Mapping[str, K
         weights=padded(outcomes.numbers.get("weight"), 1), published=padded(outcomes.numbers.get("published"), np.nan),
         groups=texts.get("group"), series=texts.get("series"), titles=texts.get("title"),
         decisions=texts.get("decision"), chances=padded(read_chances(outcomes, codes), np.nan),
-        columns={role.removesuffix(INFO): cells for role, cells in {**texts, **names.of_questions}.items() if INFO in role},
+        columns={role.removesuffix(INFO): cells for role, cells in texts.items() if role.endswith(INFO)},
     )  # fmt: skip
     forecasters, shown = names.forecasters.to_list(), None
     if not ranked.all():

@@ -42,7 +42,7 @@ def describe_tables(sheets: Sequence[Sheet], layout: Layout, panel: Panel) -> st
     details += ["probabilities in percent"] * (layout.scale == "percent")
     details += ["probabilities of no"] * (layout.chance_of == "no")
     details += [f"dates with {ORDERS[layout.date_order]}"] if layout.date_order else []
-    apart = f", and {sheets[1].public_name} as the outcomes" if sheets[1:] else ""
+    apart = f", with {sheets[1].public_name}" if sheets[1:] else ""
     return (
         f"Read {sheets[0].public_name} as {shape}{apart}: {describe_contest(panel)}."
         + (f" Took {', '.join(details)}." if details else "")

@@ -77,7 +77,8 @@ def _read_rows(table: Table, known: pl.Series, with_outcomes: bool) -> tuple[Row
     table.require("forecaster")
     time = _read_times(table)
     option = None if table.labels("option").blank().all() else ranked(table.spelled("option"))
-    part, options, levels = option.codes if option else None, option.names.to_list() if option else [""], []
+    part, options = (option.codes, option.names.to_list()) if option else (None, [""])
+    levels: list[float] = []
     if unit is not None:
         level, levels = read_levels(table, unit >= PLAIN)
         level += len(options)

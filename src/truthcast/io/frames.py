@@ -51,15 +51,12 @@ def aligned(forecasts: Any, outcomes: Any) -> Any:
         return list(outcomes) if getattr(outcomes, "ndim", 1) == 1 else outcomes
     if not hasattr(outcomes, "iloc") or outcomes.ndim != 1 or any(outcomes.index.names):
         return outcomes
-    labels, rows = outcomes.index, getattr(forecasts, "index", ())
-    shared = (
-        hasattr(rows, "names")
-        and labels.dtype.kind in "iu"
-        and len(labels) == len(rows) == len(labels.intersection(rows))
-    )
-    if shared and not any(rows.names) and not _has_questions(list(map(str, forecasts))):  # type: ignore[attr-defined]
+    labels = outcomes.index
+    rows = forecasts.index if hasattr(forecasts, "iloc") else labels[:0]
+    shared = labels.dtype.kind in "iu" and len(labels) == len(rows) == len(labels.intersection(rows))
+    if shared and not any(rows.names) and not _has_questions(list(map(str, forecasts))):
         return outcomes.reindex(rows).tolist()
-    if labels.tolist() == list(range(len(labels))) and not (shared and any(rows.names)):  # type: ignore[attr-defined]
+    if labels.tolist() == list(range(len(labels))) and not (shared and any(rows.names)):
         return outcomes.tolist()
     return outcomes.rename_axis("question") if labels.nlevels == 1 else outcomes
 

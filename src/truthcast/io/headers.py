@@ -9,7 +9,7 @@ from truthcast.io.layout import OF_FORECASTS, OF_QUESTIONS, Layout
 
 
 def _dated(events: str) -> str:
-    return f"(date|time)?({events})(at|on|by|date|time|timestamp|utc)*"
+    return f"(date|time)?({events})(at|on|date|time|timestamp|utc)*"
 
 
 NAMES = {
@@ -21,13 +21,13 @@ NAMES = {
     "forecaster": (
         "forecaster(id|name)",
         "(user|expert|participant|model|player|respondent)(id|name)?|predictor",
-        "(your|full)?name|team|author|person|who|forecasters",
+        "(whatisyour|your|full)?name|team|author|person|who|forecasters",
         "email(address)?",
     ),
     "probability": (
-        "prob|probabilities|(probability|prob|p)(of)?(yes|no)|cdf|cumulativeprobability",
+        "prob|probabilities|(probability|prob|p)(of)?yes|cdf|cumulativeprobability",
         "(forecast|predicted)?(probability|percent|pct)+|p|chance|credence|likelihood|confidence"
-        "|forecast|prediction|predicted|pred|estimate",
+        "|(probability|prob|p)(of)?no|forecast|prediction|predicted|pred|estimate",
     ),
     "quantile": ("quantilelevel|percentile", "level|tau"),
     "option": ("answeroption|optionname|choice|predictedlabel|threshold",),
@@ -46,7 +46,7 @@ NAMES = {
     "opened_at": (_dated("open(ed|s|ing)?|asked"),),
     "scheduled_close_at": (_dated("scheduledclos(e|ing)"),),
     "closed_at": (_dated("(actual)?clos(e|ed|es|ing)"),),
-    "deadline": (_dated("[a-z]*deadline"), _dated("cutoff|due|ends?|expir(y|es|ation)")),
+    "deadline": (_dated("[a-z]*deadline"), _dated("cutoff|due(by)?|ends?|expir(y|es|ation)|(resolve|close)s?by")),
     "resolved_at": (_dated("(actual)?(resolved?|resolution(?=.))|dateofresolution|dateresolution"),),
     "title": ("question(title|text)", "question", "text|description"),
     "weight": ("questionweight|importance",),

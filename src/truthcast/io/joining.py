@@ -66,7 +66,7 @@ class Joiner:
                 or not self.withdrawn[slice(*self.question.searchsorted([question, question + 1]))].all()
             ):
                 grid = on_grid(options) if self.table.layout.kind == "cdf" else None
-                found[question] = grid or finder.answered(question, options, levels)  # type: ignore[arg-type]
+                found[question] = grid or finder.answered(question, options, levels)
             places += _positions(found.get(question, YesNo()), given)
         count = len(self.names.questions)
         rest = [question for question in range(count) if question not in found]
@@ -94,7 +94,7 @@ class Joiner:
         counts = np.bincount(pairs, minlength=len(self.owners))
         most = np.zeros(len(self.names.questions), np.int64)
         np.maximum.at(most, self.owners, counts)
-        return (2 * counts > voters) | (counts == most[self.owners])
+        return np.where(2 * counts > voters, True, counts == most[self.owners])
 
     def join(self, kinds: Kinds, slots: Ints) -> Revisions:
         rows, heads = self.rows, self.heads
@@ -205,7 +205,7 @@ def _positions(kind: Kind, given: list[str | float]) -> list[int]:
     wanted = kind.levels if isinstance(kind, Number) else kind.options or ()
     if tuple(given) == wanted:
         return list(range(len(given)))
-    position: dict[str | float, int] = {name: place for place, name in enumerate(wanted)}
+    position: dict[object, int] = {name: place for place, name in enumerate(wanted)}
     return [
         position.get(name, SPARE if isinstance(kind, Number) and isinstance(name, float) else STRAY) for name in given
     ]

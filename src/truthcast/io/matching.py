@@ -69,7 +69,7 @@ def refuse_twins(
     """Two spellings are two names only if both occur in rows that agree in the keys `together`. Returns such names.
 
     Alice and alice are two people if both answer one question, and Red and red two options if one forecast names
-    both. Options are compared within each question, which is their first key. `origin` is each row's place in the table.
+    both. Options are compared within each question, which is their first key. `origin` is each row's place.
     """
     if table.layout.spelling == "exact":
         return []

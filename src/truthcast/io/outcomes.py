@@ -48,7 +48,7 @@ class Outcomes(NamedTuple):
         return self.texts[role][question] if role in self.texts and question < len(self.rows) else None
 
     def fault(self, questions: Sequence[int] | Bools, problem: str, remedy: str, **details: Sequence[str]) -> None:
-        self.table.fault(self.rows[questions], problem, remedy, **details)  # type: ignore[index]
+        self.table.fault(self.rows[questions], problem, remedy, **details)
 
 
 def meanings(words: pl.Series, marks: Sequence[str] = ()) -> Ints:

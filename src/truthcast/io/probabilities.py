@@ -23,7 +23,7 @@ def read_probabilities(table: Table, role: str, *, words: tuple[str, ...] = ()) 
     elif signed is not None:
         values = np.where(signed, from_percent(values), values)
     if len(values) and (np.fmin.reduce(values) < 0 or np.fmax.reduce(values) > 1):
-        whose = " from {forecaster}" if "forecaster" in table else ""
+        whose = " from {forecaster}" * ("forecaster" in table) + " on {question}" * ("question" in table)
         table.fault(
             np.flatnonzero((values < 0) | (values > 1)),
             f"the {role} {{{role}}}{whose} is not between 0 and {100 if scale == 'percent' else 1}.",

@@ -138,8 +138,8 @@ def _unlisted(sheet: Sheet, columns: Columns, menus: dict[str, str]) -> tuple[Sh
     rows = rows.join(
         options, left_on=pl.col("question").str.strip_chars(PADDING), right_on="key", how="left", maintain_order="left"
     )
-    numbers = pl.when(cell.str.contains("[|;]")).then(cell.str.extract_all(r"[^|;\[\]()]+"))
-    numbers = numbers.otherwise(cell.str.replace_all(" %", "%").str.extract_all(r"[^\[\]()\s,\"']+"))
+    barred = pl.when(cell.str.contains("[|;]")).then(cell.str.extract_all(r"[^|;\[\]()]+"))
+    numbers = barred.otherwise(cell.str.replace_all(" %", "%").str.extract_all(r"[^\[\]()\s,\"']+"))
     rows = rows.with_columns(numbers=pl.when(cell.str.contains(LIST.pattern)).then(numbers))
     is_list, size = pl.col("numbers").is_not_null(), pl.col("numbers").list.len()
     for row, count in rows.filter(is_list, size.ne_missing(pl.col("menu").list.len())).select(ROW, size).head(1).rows():

@@ -22,7 +22,8 @@ def resolve(outcomes: Outcomes, kinds: Kinds, units: Ints) -> tuple[Ints, Floats
     codes, observed = words.spread(meanings(words.names, table.layout.missing)), None
     numeric, chosen = kinds.numeric[:count], [question for question in kinds.options if question < count]
     if kinds.has_numbers:
-        observed, unit = map(words.spread, parse_amounts(words.names, table))
+        amounts, written_units = parse_amounts(words.names, table)
+        observed, unit = words.spread(amounts), words.spread(written_units)
         is_date = np.array([isinstance(kind, Date) for kind in kinds.distinct])[kinds.codes[:count]]
         settled = numeric & (codes != ANNULLED) & (codes != UNRESOLVED)
         outcomes.fault(

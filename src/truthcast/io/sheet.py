@@ -118,7 +118,7 @@ class Sheet:
     def rearranged(self, frame: pl.DataFrame, headers: Sequence[str] | None = None) -> "Sheet":
         """A sheet made from this one, whose column ROW says which row each of its own came from."""
         origins = frame[ROW]
-        new = from_frame(self.name, frame.drop(ROW), lambda rows: self.places(origins.gather(rows).to_list()), headers)
+        new = from_frame(self.name, frame.drop(ROW), lambda rows: self.places(origins[list(rows)].to_list()), headers)
         changes = {name: getattr(new, name) for name in ("headers", "first", "collect", "places")}
         return replace(self, source_rows=lambda rows: origins.gather(rows).to_numpy(), **changes)
 

@@ -126,7 +126,7 @@ class Table:
         """Which of this column's times were given as a date with no time of day."""
         zone, cells = round((self._zones[role] or 0) * DAY / 24), self.sheet.sample(self.columns[role])
         has_bare = not len(cells) or not cells.str.contains(":|^[0-9]{9}").all()
-        return has_bare & ((times + zone) % DAY == 0) & (times >= COUNTED_BEFORE) & (times != NEVER)
+        return np.where((times >= COUNTED_BEFORE) & (times != NEVER) & ((times + zone) % DAY == 0), has_bare, False)
 
     def _zone(self, role: str) -> float | None:
         """The hours ahead of UTC of the column's times that have no known zone of their own."""

@@ -31,7 +31,7 @@ CLOCK = (
     r" ?(?:(?<half>[ap])\.?m\.?)? ?(?<zone>[a-z]{1,5})?"
     r" ?(?:(?<sign>[+-])(?<east>[0-9]{1,2}):?(?<eastminute>[0-9]{2})?(?: utc| \(.*\)|\[.*\])?)?(?<year> [0-9]{4})?)?$"
 )
-MONTH = f"({'|'.join(month[:3] for month in MONTHS.split())})[a-z]*"
+MONTH = f"({'|'.join(f'{month}|{month[:3]}' for month in MONTHS.split())}|sept)"
 DATE = re.compile(
     r"(?i)^([a-z]{3,9},? )?([0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}"
     rf"|[0-9]{{1,2}}(st|nd|rd|th)?( of)?[ -]{MONTH}\b|{MONTH}\.? [0-9]{{1,2}}(st|nd|rd|th)?\b)"
@@ -142,12 +142,18 @@ def parse_times(
 
 
 def _with_slashes(texts: pl.Series) -> pl.Series:
-    """150326 is 15/03/26 if all the others are such dates too, perhaps without their first 0. Otherwise it counts."""
+    """150326 is 15/03/26 if most of the others are dates too, perhaps without their first 0. Otherwise it counts.
+
+    202603 is a month and no count either, so it too is spelled out, and then refused.
+    """
     filled = texts != ""
     if not texts.filter(filled).str.contains("^[0-9]{5,6}$").all() or not (texts.str.len_bytes() == 6).any():
         return texts
     dates = texts.str.zfill(6).str.replace("(..)(..)(..)", "$1/$2/$3").zip_with(filled, texts)
-    return dates if all(_readings(day, None) for day in dates.filter(filled)) else texts
+    days = [
+        bool(_readings(day, None) or re.fullmatch("20/../(0[1-9]|1[0-2])", day)) for day in dates.filter(filled)[:999]
+    ]
+    return dates if 2 * sum(days) >= len(days) else texts
 
 
 def _clock() -> pl.Expr:

@@ -34,7 +34,8 @@ def read_workbook(name: str, content: Content, layout: Layout) -> list[Sheet]:
                 sheets.append(_sheet(title, texts, pl.DataFrame(numbers), formats.get(label), layout))
     except (fastexcel.FastExcelError, pl.exceptions.PolarsError, SyntaxError) as error:
         raise InputError(
-            f"{name} cannot be read as a workbook: {str(error).splitlines()[0]}. Remove any password, or save it as CSV."
+            f"{name} cannot be read as a workbook: {str(error).splitlines()[0]}. "
+            "Remove any password, or save it as CSV."
         ) from error
     return sheets
 

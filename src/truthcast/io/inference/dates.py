@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from truthcast.io.headers import rank
 from truthcast.io.inference.survey import CLOCK, Survey
 from truthcast.io.inference.wide import refuse_if_forecaster
 from truthcast.io.layout import DATES, flag
@@ -20,24 +19,21 @@ def claim_time(table: Survey, outcomes: Survey, shape: str) -> None:
     named, keys = table.candidates("time"), table.having("question")
     for column in named if shape == "forecasters" else ():
         refuse_if_forecaster(table, column, "time")
-    dated = [column for column in table.free if column.is_dates and column not in named]
-    if table.layout.kind == "date" and shape != "long":
-        dated = []
-    # A date that is the same throughout each question describes the question, if another does not.
-    moving = [
-        column for column in named + dated if not keys or len(named) == 1 > len(dated) or table.varies(column, keys)
-    ]
-    likely = [column for column in named if column in moving] or named
-    likely = [column for column in likely if not rank("time", column.key)] or likely
-    rivals = [column for column in moving if column not in named and not re.match("start|began", column.key)]
-    if not outcomes.having(*CLOSES, "resolved_at"):
-        rivals = []
-    elif not likely and moving:
+    are_forecasts = table.layout.kind == "date" and shape != "long"
+    others = [column for column in table.free if column.is_dates and column not in named and not are_forecasts]
+    has_close = bool(outcomes.having(*CLOSES, "resolved_at"))
+    # A date that is the same throughout each question describes the question, if another date does not.
+    is_only = has_close and len(named) == 1 and not others
+    moving = [column for column in named + others if not keys or is_only or table.varies(column, keys)]
+    likely = [column for column in named if column in moving] or [c for c in named if has_close or c.key == "time"]
+    likely = [column for column in likely if column.key == "time"] or likely
+    rivals = [c for c in moving if has_close and c not in named and not (likely and re.match("start|began", c.key))]
+    if rivals and not likely:
         raise table.error(
-            f"the column {moving[-1].name!r} holds dates. If it is when each forecast was made, late forecasts would "
-            f"count without it. Pass {flag('time', moving[-1].name)} to use it, or --ignore {moving[-1].name!r}."
+            f"the column {rivals[-1].name!r} holds dates. If it is when each forecast was made, late forecasts would "
+            f"count without it. Pass {flag('time', rivals[-1].name)} to use it, or --ignore {rivals[-1].name!r}."
         )
-    if len(likely) + len(rivals) > 1:
+    if len(likely + rivals) > 1:
         raise table.rivalry("time", likely + rivals)
     table.claim("time", likely)
 

@@ -93,6 +93,11 @@ def _by_itself(name: str, grid: Floats, column: int, happened: Floats, telling: 
         copies = [happened, 100 * happened, *[1 - happened, 100 - 100 * happened] * int(both.sum() > 3)]
         if any((values[both] == copy[both]).all() for copy in (copies if is_chance else copies[:1])):
             return "a copy of the outcome"
+    is_flag = is_chance and len(filled) > 1 and bool(np.isin(filled, (0, 1)).all())
+    if is_flag and (
+        telling or (not known.all() and known.sum() > 1 and (np.nan_to_num(values) == known).all() and 0 in filled)
+    ):
+        return "a mark that describes the question"
     if SUMMARY.fullmatch(name):
         return "a summary of the others"
     if len(filled) > 2 and len(grid.T) > 1 and (filled % 1 == 0).all():

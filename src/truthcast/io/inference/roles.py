@@ -58,8 +58,8 @@ def _shape(table: Survey, apart: Survey | None) -> str:
     is_wide = (
         questions and not table.repeats(questions[:1]) and sum(c.mostly(FRACTION.fullmatch) for c in table.free) > 1
     )
-    seems_long = not is_wide and (people or table.candidates("probability", 1))
-    seems_long = seems_long or table.candidates("quantile", 1) or any(c.name.startswith(PATH) for c in table.free)
+    signs = table.candidates("quantile", 1) + [column for column in table.free if column.name.startswith(PATH)]
+    seems_long = signs or (not is_wide and people + table.candidates("probability", 1))
     numbers = table.candidates("probability") + table.candidates("value")
     if table.having("probability", "value") or (numbers and (is_likely or seems_long)):
         return "long"

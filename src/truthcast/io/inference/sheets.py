@@ -1,8 +1,7 @@
 """Which of several sheets holds the forecasts, and which the outcomes."""
 
-import os
 from collections.abc import Callable, Sequence
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from pathlib import PurePath
 
 import polars as pl
@@ -37,7 +36,8 @@ def pick(sheets: Sequence[Sheet], label: str | None, noun: str, *tests: Callable
                 return sheet
         raise InputError(f"There is no sheet called {label!r}, only {listed([s.label for s in sheets], 30)}.")
     candidates = [sheet for sheet in sheets if plain(sheet.label) in (noun, noun.removesuffix("s"))]
-    for test in (*tests, lambda sheet: len(sheet.headers) > 1, lambda sheet: True):
+    fallbacks: list[Callable[[Sheet], bool]] = [lambda sheet: len(sheet.headers) > 1, bool]
+    for test in (*tests, *fallbacks):
         candidates = candidates or [sheet for sheet in sheets if len(sheets) == 1 or test(sheet)]
     if len(candidates) > 1:
         option = "--outcomes-sheet" if noun == "outcomes" else "--sheet"
@@ -83,7 +83,7 @@ def pick_both(sheets: list[Sheet], others: list[Sheet], layout: Layout) -> tuple
 def _stacked(parts: Sequence[Sheet]) -> Sheet:
     """One under another, with a column for each level of their paths at which they differ."""
     paths = [(*PurePath(sheet.name).parent.parts, sheet.label) for sheet in parts]
-    shared, frames = len(os.path.commonprefix(paths)), []
+    shared, frames = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False)))), []
     spelling: dict[str, str] = {}
     for sheet, path in zip(parts, paths, strict=True):
         names = [spelling.setdefault(name.casefold(), name) for name in sheet.names]
@@ -99,7 +99,6 @@ def _stacked(parts: Sequence[Sheet]) -> Sheet:
             for file, row in zip(files, rows, strict=True)
         ]
 
-    name = os.path.commonprefix([sheet.name for sheet in parts]).rpartition(" [")[0] or str(
-        PurePath(*paths[0][:shared])
-    )
+    books = {sheet.name.rpartition(" [")[0] for sheet in parts}
+    name = (len(books) == 1 and books.pop()) or str(PurePath(*paths[0][:shared]))
     return from_frame(name, pl.concat(frames, how="diagonal"), places)

@@ -19,7 +19,8 @@ from truthcast.io.times import DATE, MONTH
 
 ROW_NUMBERS = ("", "unnamed0", "index", "id", "no", "nr", "number", "row")
 PERIOD = re.compile(
-    rf"(?i){MONTH}[ _-]?[0-9]{{2}}|[0-9]{{2}}{MONTH}[0-9]|(week|round|day)[ _]?[0-9]|20[0-9]{{2}}-?[01][0-9]"
+    rf"(?i)([0-9]{{1,2}}[ _-]?)?{MONTH}[ _0-9-]*$|(week|round|day)[ _]?[0-9]"
+    r"|(19|20)[0-9]{{2}}([ _-]?q?[0-9]+)?$|[0-9]+/[0-9]+$"
 )
 
 
@@ -39,8 +40,14 @@ def refuse_if_forecaster(table: Survey, column: Column, role: str) -> None:
 def claim_wide(table: Survey, outcomes: Survey, shape: str) -> list[str]:
     """Every column of numbers that has no other role holds forecasts, unless it is a helper. Returns notes."""
     noun, asked = shape[:-1], {name for column in outcomes.having("question") for name in column.values}
+    known = [number for column in table.free if column.header in asked for number in column.numbers]
+    top = 1 if max(known, default=0) <= 1 else 100
     for column in table.free:
-        if column.is_dates:
+        if shape == "questions" and known and column.header not in asked and table.layout.kind in (None, "probability"):
+            # It is an open question, unless it is something like an age or a comment.
+            holds_forecasts = column.is_numbers and min(column.numbers, default=0) <= top
+            holds_forecasts = holds_forecasts and not _numbers_rows(column, asked)
+        elif column.is_dates:
             holds_forecasts = table.layout.kind == "date"
         elif column.values:
             holds_forecasts = any(map(NUMBER.fullmatch, column.values)) and not _numbers_rows(column, asked)
