@@ -60,6 +60,7 @@ def test_the_readme_lists_every_page():
 
 
 PAGES_OF = {"inspect": "input", "prize": "prizes", "serve": "deployment", "verify": "ledger"}
+OPTION_ROW = re.compile(r"^│[ *]+(?:[A-Z-]+ )?(--[a-z-]+)", re.MULTILINE)
 SUBCOMMANDS = [f"performative {name}" for name in ("best-report", "audit-cost", "estimate")]
 
 
@@ -77,10 +78,7 @@ def documented_on(name):
 def test_every_option_is_on_its_commands_page(command, cli, monkeypatch):
     monkeypatch.setenv("COLUMNS", "300")
     shown, name = cli(*command.split(), "--help").out, command.split()[0]
-    own, _, for_files = (
-        re.findall(r"^│ (?:\*  )?(?:[A-Z-]+ )?(--[a-z-]+)", part, re.M)
-        for part in (*shown.partition("─ Reading files"),)
-    )
+    own, _, for_files = (OPTION_ROW.findall(part) for part in shown.partition("─ Reading files"))
     assert own or name == "performative"
     assert set(own) - {"--json", "--help", "--version"} - documented_on(PAGES_OF.get(name, name)) == set()
     assert set(for_files) - documented_on("input") == set()

@@ -1,5 +1,9 @@
 """The chart of a `Plan`: what each prize method pays for exaggerating, and what for skill."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -7,7 +11,9 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from truthcast.report.style import BLUE, FAINT, GREEN, INK, MUTED, ORANGE, PURPLE, SKY, chart_style
-from truthcast.studies.plan.advice import Plan, PlanFigure, PlanOption
+
+if TYPE_CHECKING:
+    from truthcast.studies.plan.advice import Plan, PlanFigure, PlanOption
 
 
 def plan_chart(plan: Plan) -> Figure:
