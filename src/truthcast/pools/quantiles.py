@@ -56,6 +56,7 @@ POINT_SPREADS = 3.0
 SLIGHT_WEIGHT = 0.01
 """Someone with less than this share of the average weight has no say in where the centre is."""
 RECENT_MEMORY = 2.0
+"""How many questions a series' earlier errors count for, beside its latest."""
 LARGEST_ERROR = 2.0
 """In units. One freak outcome counts as no more than this in a series' recent error."""
 NEAR = 0.1
@@ -107,7 +108,7 @@ class CalibratedQuantiles(_QuantileFields, Pool):
 
     @kernel
     def predict(self, question: Question, weights: Floats, together: int, scratch: Floats) -> None:
-        """`Ranges.fix` must just have used the same `scratch`."""
+        """Builds on the centre and distances that `Ranges.fix` has just left in `question.range` and `scratch`."""
         width, seats, consensus = question.width, len(weights), question.consensus
         kept, series = _remembered_quantiles(question.features, width), self.series[question.series + 1]
         lowest, highest, distances = scratch[3 * seats :], scratch[3 * seats + width :], scratch[:seats]
@@ -185,7 +186,11 @@ def _describe(
     kept: RememberedQuantiles,
     scratch: Floats,
 ) -> None:
-    """Fill in `kept.values` and `kept.rows`, and leave each level's lowest and highest forecast in `scratch`."""
+    """Fill in `kept.values` and `kept.rows`.
+
+    `scratch` holds three numbers for each seat, starting with the distances from the centre. After them, each
+    level's lowest and then each level's highest forecast are left for the caller.
+    """
     width, seats, middle, centre, unit = len(levels), len(weights), middle_of(levels), kept.centre[0], kept.unit[0]
     distances, shares, flatter_shares = scratch, scratch[seats:], scratch[2 * seats :]
     lowest, highest = scratch[3 * seats :], scratch[3 * seats + width :]
@@ -200,6 +205,7 @@ def _describe(
         mean += share * own_middle
         squares += share * own_middle * own_middle
     disagreement = max(squares - mean * mean, 0.0)
+    # Where the levels all lie on one side of 0.5, the nearest one stands in for the middle.
     middle_deviate = 0.0 if levels[0] <= 0.5 <= levels[width - 1] else _deviate(levels[middle[1]])
     for level in range(width):
         value = flatter_value = 0.0
@@ -226,4 +232,5 @@ def _describe(
 
 @kernel
 def _deviate(level: float) -> float:
+    """About how many standard deviations this level lies above the median."""
     return math.log(level / (1 - level)) / LOGISTIC_SCALE

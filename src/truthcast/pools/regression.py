@@ -17,7 +17,7 @@ MEMORY = 1000
 """About how many instants of evidence count, so that the coefficients can follow a change in the crowd."""
 PATIENCE = 100
 LONGEST_WAIT = 32
-"""One instant changes little after many, so steps grow rarer: after n instants, one in n / PATIENCE, up to this."""
+"""One more instant changes little after many. So after n instants a step waits for n / PATIENCE, up to this."""
 SWEEPS = 3
 
 
