@@ -48,10 +48,10 @@ def test_hedge_pays_a_lie_on_a_number_too():
 
 def test_a_range_from_the_crowd_allows_a_lie_that_no_change_of_units_alters():
     pins = {"result": "score", "range_from": "crowd"}
-    small, large = (check(**pins, belief=60 * unit, rivals=[40 * unit, 50 * unit]) for unit in (1, 1000))
+    small, large = (check(**pins, belief=70 * unit, rivals=[40 * unit, 50 * unit]) for unit in (1, 1000))
     assert large.gain == pytest.approx(small.gain, rel=1e-6)
     assert small.gain > 1e-4
-    assert check(result="score", kind="number", belief=60, rivals=[40, 50]).truthful
+    assert check(result="score", kind="number", belief=70, rivals=[40, 50]).truthful
 
 
 @pytest.mark.parametrize("points", [1, 3])

@@ -11,7 +11,7 @@ from truthcast.studies.check.situations.unfolding import Ending, Unfolding
 from truthcast.studies.check.worlds import Past, Revision
 
 
-class Limit(NamedTuple):
+class HardCase(NamedTuple):
     """The example's numbers are defaults, in place of which a user may pin their own."""
 
     title: str
@@ -60,14 +60,16 @@ _UNRELATED = "{questions} unrelated questions, {forecasters} people"
 _AGREEING = "{questions} questions that always agree"
 _CROWD = [0.5] * 19
 LIMITS = {
-    "duel": Limit(_UNRELATED, _ahead, 0.8, [0.5], 3, most_questions=8),
-    "field": Limit(_UNRELATED, _ahead, 0.8, _CROWD, 3, most_questions=8),
-    "pair": Limit(_AGREEING, Agreeing, 0.7, _CROWD, 2),
-    "related": Limit(_AGREEING, Agreeing, 0.7, _CROWD, 5),
-    "grouped": Limit("The same {questions} in one group", _grouped, 0.7, _CROWD, 5),
-    "late-no": Limit("YES at once, NO {questions} questions later", LateNo, 0.3, _CROWD, 30),
-    "on-settling": Limit("The same, valued as it resolves", _on_settling, 0.3, _CROWD, 30, results=("score", "weight")),
-    "latecomers": Limit(
+    "duel": HardCase(_UNRELATED, _ahead, 0.8, [0.5], 3, most_questions=8),
+    "field": HardCase(_UNRELATED, _ahead, 0.8, _CROWD, 3, most_questions=8),
+    "pair": HardCase(_AGREEING, Agreeing, 0.7, _CROWD, 2),
+    "related": HardCase(_AGREEING, Agreeing, 0.7, _CROWD, 5),
+    "grouped": HardCase("The same {questions} in one group", _grouped, 0.7, _CROWD, 5),
+    "late-no": HardCase("YES at once, NO {questions} questions later", LateNo, 0.3, _CROWD, 30),
+    "on-settling": HardCase(
+        "The same, valued as it resolves", _on_settling, 0.3, _CROWD, 30, results=("score", "weight")
+    ),
+    "latecomers": HardCase(
         "Half miss an early YES, in {questions} questions",
         _latecomers,
         0.3,
@@ -76,10 +78,10 @@ LIMITS = {
         results=("pay",),
         over_time=True,
     ),
-    "crowd-range": Limit(
+    "crowd-range": HardCase(
         "A range taken from {forecasters} guesses",
         _crowd_range,
-        60,
+        70,
         [40, 50],
         1,
         most_questions=1,

@@ -11,7 +11,7 @@ from truthcast.errors import InputError, check_range, choose
 from truthcast.prizes.actions import check_explore
 from truthcast.questions.chances import as_floats, check_chances, rescaled
 from truthcast.questions.kinds import POINT, Choice, Kind, Number, Ordered, YesNo, kind_of
-from truthcast.studies.check.limits import LIMITS, Limit
+from truthcast.studies.check.limits import LIMITS, HardCase
 from truthcast.studies.check.payoffs import Payoff, WeightPayoff
 from truthcast.studies.check.sampler import Sampler
 from truthcast.studies.check.situations.base import Situation
@@ -54,7 +54,7 @@ class Pins:
         if extra:
             raise InputError(f"{reason} Leave out: {', '.join(extra)}.")
 
-    def limit(self, case: str, payoff: Payoff) -> Limit:
+    def limit(self, case: str, payoff: Payoff) -> HardCase:
         """One of the standard examples, with these numbers in place of its own."""
         limit = choose("case", case, LIMITS)
         self.allow_only("belief rivals forecasters questions", "A case has a shape of its own.")

@@ -12,14 +12,14 @@ from truthcast.studies.reproduce.freeman_curves import (
     StudySize,
     regret_bound,
 )
-from truthcast.studies.reproduce.part import Claim, all_hold, below
+from truthcast.studies.reproduce.part import PaperClaim, all_hold, below
 
 SITUATIONS = 30
 COMPARABLE = 0.1
 """Two regrets are called comparable when they differ by less than this share of WSU's bound."""
 
 
-def incentive_claims(seed: int) -> Iterator[Claim]:
+def incentive_claims(seed: int) -> Iterator[PaperClaim]:
     searches: list[tuple[str, bool, dict[str, Any]]] = [
         ("WSU is truthful one question ahead (Theorem 3.1).", True, {"rate": "paper"}),
         ("WSU-UX is truthful one question ahead.", True, {"learner": "wsu-ux", "rate": "paper"}),
@@ -31,10 +31,10 @@ def incentive_claims(seed: int) -> Iterator[Claim]:
     for statement, truthful, arguments in searches:
         verdict = check(beliefs="independent", options=2, situations=SITUATIONS, seed=seed, **arguments)
         evidence = f"No lie found. {verdict.searched}" if verdict.truthful else verdict.lines()[0]
-        yield Claim(statement, verdict.truthful == truthful, evidence)
+        yield PaperClaim(statement, verdict.truthful == truthful, evidence)
 
 
-def regret_claims(curves: Sequence[RegretCurve], size: StudySize) -> Iterator[Claim]:
+def regret_claims(curves: Sequence[RegretCurve], size: StudySize) -> Iterator[PaperClaim]:
     bound = regret_bound(size.questions, size.forecasters)
     tuned = {(c.contender.learner, c.contender.pool, c.world): c for c in curves if c.contender.rate == "paper"}
     # Following one forecaster is bounded in expectation; the weighted mean is bounded in every contest.
@@ -43,7 +43,7 @@ def regret_claims(curves: Sequence[RegretCurve], size: StudySize) -> Iterator[Cl
     following = [curve for (pool, _), curve in wsu.items() if pool == "follow"]
     mean = max(curve.mean.max() for curve in following)
     on_average = (below(at, bound, margin) for c in following for at, margin in zip(c.mean, c.margin, strict=True))
-    yield Claim(
+    yield PaperClaim(
         "WSU's regret is O(√(T ln K)) (Theorem 3.1).",
         all_hold([bool(worst <= bound), *on_average]),
         f"The bound is {bound:.1f}. Regret peaked at {worst:.1f} in the worst contest with the weighted mean, and "
@@ -51,7 +51,7 @@ def regret_claims(curves: Sequence[RegretCurve], size: StudySize) -> Iterator[Cl
     )
     pairs = [(curve, tuned[name, *key]) for key, curve in wsu.items() for name in ("hedge", "mwu")]
     gaps = [(abs(ours.mean[-1] - theirs.mean[-1]), ours.margin[-1] + theirs.margin[-1]) for ours, theirs in pairs]
-    yield Claim(
+    yield PaperClaim(
         "Truthfulness costs WSU little regret against the classic learners.",
         all_hold(below(gap, COMPARABLE * bound, margin) for gap, margin in gaps),
         f"At the same rate, its mean final regret is within {max(gaps)[0]:.2f} of hedge's and mwu's, in both worlds "
@@ -59,7 +59,7 @@ def regret_claims(curves: Sequence[RegretCurve], size: StudySize) -> Iterator[Cl
     )
 
 
-def elf_claim(curves: Sequence[RegretCurve]) -> Claim:
+def elf_claim(curves: Sequence[RegretCurve]) -> PaperClaim:
     """A fall counts only if the intervals are apart, and if ELF ends below equal weights, which learn nothing."""
     by_name = {(curve.contender.learner, curve.world): curve for curve in curves}
     falls, findings = [], []
@@ -74,13 +74,13 @@ def elf_claim(curves: Sequence[RegretCurve]) -> Claim:
                 f"{wsu.mean[-1]:.4f} and equal weights {equal.mean[-1]:.4f}."
             )
     evidence = " ".join([*findings, "Simulations cannot prove that it tends to 0."])
-    return Claim("ELF's regret per question falls (the open question of section 4).", all_hold(falls), evidence)
+    return PaperClaim("ELF's regret per question falls (the open question of section 4).", all_hold(falls), evidence)
 
 
-def ruin_claim(ruins: Sequence[Ruin]) -> Claim:
+def ruin_claim(ruins: Sequence[Ruin]) -> PaperClaim:
     once, *_, often, wsu = ruins
     bound = regret_bound(RUIN_QUESTIONS, RUIN_FORECASTERS)
-    return Claim(
+    return PaperClaim(
         "Staking everything can ruin a good forecaster, and so loses the regret bound (section 3).",
         bool(wsu.regret[-1] <= bound < often.regret[-1]),
         f"One confident miss cuts their share from {1 / RUIN_FORECASTERS:.2g} to {once.weight:.2g}, and {often.misses} "

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Claim(NamedTuple):
+class PaperClaim(NamedTuple):
     """A statement from a paper, and what recomputing it showed."""
 
     statement: str
@@ -45,4 +45,4 @@ class Part:
     figures: Mapping[str, "Figure"]
     tables: Mapping[str, Sequence[Mapping[str, Any]]]
     """The numbers behind the figures, as rows."""
-    claims: Sequence[Claim]
+    claims: Sequence[PaperClaim]

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from truthcast._runtime.arrays import Floats
-from truthcast._runtime.compiled import worth_compiling
+from truthcast._runtime.compiled import compiling, worth_compiling
 from truthcast._runtime.sweep import sweep
 from truthcast.engine import defaults
 from truthcast.engine.settings import Settings
@@ -137,18 +138,20 @@ def _results(
             # Learners take turns, so that processes compile different ones. For one alone, threads start sooner.
             tasks = [(each, repeat) for repeat in range(repeats) for each in group.values()]
             first = tasks[0][0]
-            threads = len(group) == 1 and first.releases_the_gil
+            threads = large and len(group) == 1 and first.releases_the_gil
             rows = sweep(
-                _repeat, tasks, steps=first.steps * repeats, threads=threads, workers=workers, scheduler=scheduler,
-                progress=advance,
+                partial(_repeat, large), tasks, steps=repeats * sum(each.steps for each in group.values()),
+                threads=threads, workers=workers, scheduler=scheduler, progress=advance,
             )  # fmt: skip
             measured |= {n: np.array(rows[place :: len(group)]) for place, n in enumerate(group)}
     return [row for n, each in enumerate(experiments) for row in _rows(each, measured[n])]
 
 
-def _repeat(task: tuple[Experiment, int]) -> Floats:
+def _repeat(compiled: bool, task: tuple[Experiment, int]) -> Floats:
+    """Many learners together can be worth more cores, although none is worth compiling."""
     experiment, repeat = task
-    return experiment(repeat)
+    with compiling(compiled):
+        return experiment(repeat)
 
 
 def _check_sizes(forecasters: int, questions: int, repeats: int, strategic: int, exaggeration: float) -> None:

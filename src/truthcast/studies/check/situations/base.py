@@ -69,6 +69,21 @@ class Situation(ABC):
         return f"{start} Past forecasts (the liar's first) and outcomes: {'; '.join(told)}."
 
 
+class AnsweredOnce(Situation):
+    """Nobody revises, so the liar has one `belief` and the `rivals` one report each."""
+
+    belief: Said
+    rivals: Forecasts
+
+    @property
+    def honest_report(self) -> Said:
+        return self.belief
+
+    @property
+    def rival_reports(self) -> Forecasts:
+        return self.rivals
+
+
 def listed(forecasts: Forecasts) -> str:
     """A run of equal reports is given once.
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from truthcast._runtime.arrays import Floats
 from truthcast.prizes.actions import action_chances, price_of_exploring
 from truthcast.studies.check.beliefs import Direction, one_chance
-from truthcast.studies.check.situations.base import Situation, listed
+from truthcast.studies.check.situations.base import AnsweredOnce, listed
 from truthcast.studies.check.verdict import spoken
-from truthcast.studies.check.worlds import Forecasts, Past, Played, Said, World, all_at_once
+from truthcast.studies.check.worlds import Past, Played, Said, World, all_at_once
 
 EXPLORE = 0.1
 
@@ -37,7 +37,7 @@ PROCEDURES = {
 
 
 @dataclass(frozen=True)
-class DecisionAhead(Situation):
+class DecisionAhead(AnsweredOnce):
     """A higher chance of YES is better. A report holds a chance of YES for each action."""
 
     belief: list[float]
@@ -45,14 +45,6 @@ class DecisionAhead(Situation):
     procedure: str
     explore: float = EXPLORE
     past: Sequence[Past] = ()
-
-    @property
-    def honest_report(self) -> Said:
-        return self.belief
-
-    @property
-    def rival_reports(self) -> Forecasts:
-        return self.rivals
 
     def features(self) -> dict[str, bool]:
         return super().features() | {"decisions": True}

@@ -3,27 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from truthcast.studies.check.situations.base import Situation, listed
+from truthcast.studies.check.situations.base import AnsweredOnce, listed
 from truthcast.studies.check.verdict import spoken
-from truthcast.studies.check.worlds import Forecasts, Past, Played, Said, World, all_at_once
+from truthcast.studies.check.worlds import Past, Played, Said, World, all_at_once
 
 LIAR_BETWEEN, RIVALS_BETWEEN = 0.8, 0.7
 """What is said on the questions that pass while a NO is awaited. They all resolve YES, so the liar's weight grows."""
 
 
 @dataclass(frozen=True)
-class _YesOrNo(Situation):
+class _YesOrNo(AnsweredOnce):
     belief: float
     rivals: Sequence[float]
     questions: int
-
-    @property
-    def honest_report(self) -> float:
-        return self.belief
-
-    @property
-    def rival_reports(self) -> Forecasts:
-        return self.rivals
 
     @property
     def stakes_can_vary(self) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from truthcast._runtime.arrays import Floats
 from truthcast.questions.kinds import Kind, Number, Ordered
 from truthcast.studies.check.beliefs import Belief, Direction, belief_behind, directions, spread_of
-from truthcast.studies.check.situations.base import Situation, listed
+from truthcast.studies.check.situations.base import AnsweredOnce, listed
 from truthcast.studies.check.verdict import spoken
 from truthcast.studies.check.worlds import YES_NO, Forecasts, Past, Played, Said, World, all_at_once
 
@@ -34,7 +34,7 @@ class Other(NamedTuple):
 
 
 @dataclass(frozen=True)
-class FixedClose(Situation):
+class FixedClose(AnsweredOnce):
     belief: Said
     rivals: Forecasts
     others: Sequence[Other] = ()
@@ -44,14 +44,6 @@ class FixedClose(Situation):
     """Whether the question and the others are in one group."""
     points: int = 2
     """How finely a belief about a number is drawn: see `belief_behind`."""
-
-    @property
-    def honest_report(self) -> Said:
-        return self.belief
-
-    @property
-    def rival_reports(self) -> Forecasts:
-        return self.rivals
 
     @property
     def stakes_can_vary(self) -> bool:
