@@ -113,7 +113,7 @@ def test_i_elf_pays_a_lie_on_related_questions():
 def test_latecomers_dilute_a_compound_prize_by_less_the_more_questions_it_has():
     few, many = (check(prize="compound", case="latecomers", questions=count, forecasters=4) for count in (1, 10))
     assert few.relative_gain > 10 * many.relative_gain > 0
-    assert check(prize="compound", timing="average", situations=8).nearly_truthful
+    assert check(prize="compound", timing="average", situations=30).nearly_truthful
     assert check(prize="wager", timing="average", situations=8).truthful
 
 

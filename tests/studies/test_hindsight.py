@@ -188,7 +188,7 @@ def test_a_lie_on_each_kind_under_hedge_can_be_worked_out_again_with_run():
     panel = mixed_contest()
     what_if = WeightWhatIf(WeightPayoff(MechanismUnderTest(Settings("hedge", 4, pool="linear"))), panel)
     for number in what_if.questions(what_if.counts()):
-        ((report, gain),) = what_if.best_lies(number, np.array([0]))
+        ((report, gain, _),) = what_if.best_lies(number, np.array([0]))
         row = {"question": panel.questions[number], "forecaster": NAMES[what_if.who_on(number)[0]]}
         row["belief"] = what_if.forecasts_on(number)[0]
 
