@@ -65,7 +65,7 @@ def describe(
     if len(times):
         mean_time = squared_time = covariance = 0.0
         for seat in range(len(weights)):
-            share, time = weights[seat] * per_weight, float(times[seat] - times[0])
+            share, time = weights[seat] * per_weight, float(times[seat]) - float(times[0])
             mean_time += share * time
             squared_time += share * time * time
             covariance += share * time * (chances[seat] - mean)
