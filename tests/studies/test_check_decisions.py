@@ -54,6 +54,10 @@ def test_the_same_holds_in_situations_that_are_not_pinned(decision, truthful):
     assert check(decision=decision, situations=5).truthful == truthful
 
 
+def test_a_large_chance_of_exploring_is_searched_with_two_actions():
+    assert check(decision="drawn", explore=0.45, situations=8).truthful
+
+
 def test_an_action_chosen_outright_moves_nothing():
     assert check(result="score", decision="outright", belief=[0.8, 0.6], rivals=[[0.1, 0.1]]).honest == 0
 

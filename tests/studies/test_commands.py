@@ -77,3 +77,26 @@ def test_a_default_check_loads_no_compiler():
     run = "main(['check', '--situations=9'])"
     code = f"import sys; from truthcast.cli.app import main; {run}; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+def test_prizes_are_shown_side_by_side_on_a_file(cli, tmp_path):
+    sheet = tmp_path / "sheet.csv"
+    sheet.write_text("question,ann,bo,outcome\nq1,0.7,0.6,1\nq2,0.4,0.5,1\n")
+    printed = cli("check", sheet, "--prize", "compound,top").out
+    assert "Under compound" in printed
+    assert "Under top" in printed
+    verdict = cli("check", sheet, "--prize", "compound", "--prize", "top", "--json").json
+    assert verdict["nearly_truthful"]
+    assert verdict["gain"] < 0.001 < 0.1 < verdict["others"][0]["gain"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "report"),
+    [
+        ("--decision in-full --belief 0.8,0.6 --rivals 0.8,0.3", [0, 0.6]),
+        ("--kind number --belief 1,2,3 --rivals 2,3,4 0,1,2", [1, 2, 3]),
+        ("--kind number --belief 70 --rivals 40,50", 70),
+    ],
+)
+def test_reports_of_each_shape_can_be_pinned(cli, arguments, report):
+    assert cli("check", "--result", "score", *arguments.split(), "--json").json["best_report"] == report

@@ -222,3 +222,30 @@ def test_a_lie_is_found_among_many_options_by_trying_a_fixed_number_of_reports(m
 
     assert reports_tried(6) == reports_tried(20)
     assert not reports_tried(8, learner="hedge", rate=4)[0]
+
+
+@pytest.mark.parametrize("result", [{"result": "score"}, {"prize": "compound"}])
+@pytest.mark.parametrize("drift", [0, 0.3, 0.4])
+def test_drift_on_one_question_of_data_gives_what_pinning_it_gives(result, drift):
+    forecasts = pl.DataFrame({"question": "q", "forecaster": NAMES, "probability": [0.7, 0.2, 0.3]})
+    outcomes = pl.DataFrame({"question": ["q"], "outcome": ["yes"], "published": [0.4]})
+    moved = {"alpha": 0.4, "drift": drift, **result}
+    row = next(row for row in check(forecasts, outcomes, **moved).forecasters if row["forecaster"] == "ann")
+    pinned = check(belief=0.7, rivals=[0.2, 0.3], **moved)
+    assert row["gain"] == pytest.approx(pinned.gain, abs=1e-8)
+    assert pinned.truthful == (drift == 0.4) == (row["lies"] == 0)
+
+
+def test_a_prize_leaves_out_a_question_that_resolved_early_while_others_are_open():
+    forecasts = pl.DataFrame({"question": [*"aabbcc"], "forecaster": NAMES[:2] * 3, "probability": [0.7, 0.2] * 3})
+    outcomes = pl.DataFrame(
+        {
+            "question": [*"abc"],
+            "outcome": ["no", "yes", None],
+            "scheduled_close_at": ["2026-01-10", "2026-12-31", "2026-12-31"],
+            "resolved_at": ["2026-01-11", "2026-02-01", None],
+        }
+    )
+    verdict = check(forecasts, outcomes, prize="wager")
+    assert "2 of the 2" in verdict.searched
+    assert any("resolved early" in note for note in verdict.notes)

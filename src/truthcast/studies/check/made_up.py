@@ -26,7 +26,7 @@ EVERY_KIND = (
 def search(hunt: Hunt, pins: Pins, shipped: bool, count: int | None, seed: int, progress: Progress | None) -> Verdict:
     """`shipped` says that no part is the user's own code, which might expect only yes/no questions."""
     payoff = hunt.payoff
-    kinds = [kind for kind in EVERY_KIND if payoff.takes(kind)] if shipped else EVERY_KIND[:1]
+    kinds = [kind for kind in EVERY_KIND if payoff.refusal(kind) is None] if shipped else EVERY_KIND[:1]
     if isinstance(payoff, WeightPayoff):
         situations = list(hunt.affordable(pins.sampler(payoff, kinds).situations(seed), count, BUDGET))
         found = list(hunt.survey(situations, progress))
@@ -44,7 +44,9 @@ def _by_size(
     fewest = max(1 + later, 2 if pins.beliefs in ("correlated", "grouped") else 1)
     questions = whole("questions", pins.questions, fewest, max(MOST_QUESTIONS, fewest))
     alone = pins.timing or pins.decision
-    sizes = [1] if alone else [questions or fewest] if questions or later else [n for n in SIZES if n >= fewest]
+    # Under a response, one question shows the lie and the remedy without the small effects of playing several.
+    one_size = questions or later or hunt.payoff.tested.response
+    sizes = [1] if alone else [questions or fewest] if one_size else [n for n in SIZES if n >= fewest]
     budget = BUDGET // (2 * len(sizes)) if isinstance(hunt.payoff, ScorePayoff) else BUDGET // len(sizes)
     found: list[Found] = []
     for size in sizes:

@@ -43,8 +43,9 @@ class Payoff(ABC):
     @abstractmethod
     def earnings(self, honest: float, gain: float) -> str: ...
 
-    def takes(self, kind: Kind) -> bool:
-        return True
+    def refusal(self, kind: Kind) -> InputError | None:
+        """Why this kind of question cannot be valued, if it cannot."""
+        return None
 
     @property
     def covers_related_questions(self) -> bool:
@@ -122,12 +123,12 @@ class PayPayoff(Payoff):
     def guarantee(self) -> Guarantee:
         return self.terms.method.guarantee._replace(promise=self.terms.method.promise(self.terms.rate))
 
-    def takes(self, kind: Kind) -> bool:
+    def refusal(self, kind: Kind) -> InputError | None:
         try:
-            self.terms.check_kind(kind, "")
-        except InputError:
-            return False
-        return True
+            self.terms.check_kind(kind, "the question at issue")
+        except InputError as refusal:
+            return refusal
+        return None
 
     @cached_property
     def needs_small_contests(self) -> bool:

@@ -92,6 +92,8 @@ class Pins:
         kind, belief, rivals = self._decision() if self.decision else self._question()
         if (moved or self.timing) and kind not in (None, YesNo()):
             raise InputError("A timing or a response is checked on yes/no questions only. Leave out the options.")
+        if kind and (refusal := payoff.refusal(kind)):
+            raise refusal
         later = self._later()
         crowd = _agreed(
             "forecasters",

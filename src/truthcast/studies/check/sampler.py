@@ -113,7 +113,7 @@ class Sampler:
 
     def _decision(self, procedure: str, forecasters: int, past: list[Past], draw: random.Random) -> DecisionAhead:
         known = [each for each in (self.belief, *(self.rivals or ())) if isinstance(each, list)]
-        actions = len(known[0]) if known else draw.choice((2, 2, 3))
+        actions = len(known[0]) if known else draw.choice((2, 2, 3 if self.explore <= 1 / 3 else 2))
         drawn = [[_chance(draw) for _ in range(actions)] for _ in range(forecasters)]
         belief, *rivals = (np.asarray(row).tolist() for row in (self.belief or drawn[0], *(self.rivals or drawn[1:])))
         return DecisionAhead(belief, rivals, procedure, self.explore, past)

@@ -76,10 +76,6 @@ def check_contest(
 def _what_if(payoff: Payoff, panel: Panel) -> WhatIf:
     if isinstance(payoff, WeightPayoff):
         return WeightWhatIf(payoff, panel)
-    if payoff.tested.response is not None:
-        raise InputError(
-            "On your own data, a response is checked for the weight only. Leave out the file, or the response."
-        )
     return pay_what_if(payoff, panel) if isinstance(payoff, PayPayoff) else ScoreWhatIf(payoff, panel)
 
 

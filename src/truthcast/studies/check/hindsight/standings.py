@@ -10,7 +10,6 @@ from truthcast._runtime.wording import counted
 from truthcast.engine.replay import Replay, workspace_for
 from truthcast.engine.steps import scored_shape
 from truthcast.engine.table import question_at
-from truthcast.errors import InputError
 from truthcast.learners.base import Horizon
 from truthcast.questions.kinds import Number, YesNo
 from truthcast.questions.panel import Panel
@@ -68,8 +67,6 @@ class WeightWhatIf(_FromTheEngine):
     def __init__(self, payoff: Payoff, panel: Panel) -> None:
         super().__init__(payoff, panel)
         tested, real = payoff.tested, self.finished.table
-        if tested.response is not None and any(kind != YesNo() for kind in panel.kinds.distinct):
-            raise InputError("A response moves the chance of YES, and some of these questions are not yes/no.")
         if payoff.may_sample:
             reseeded = tested.start(Horizon(int(self.counts().sum()), len(panel.forecasters)), 1)
             same = tested.start(Horizon(int(self.counts().sum()), len(panel.forecasters)))

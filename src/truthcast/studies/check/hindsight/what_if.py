@@ -7,6 +7,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from truthcast._runtime.arrays import Bools, Floats, Ints
+from truthcast.errors import InputError
+from truthcast.questions.kinds import YesNo
 from truthcast.questions.panel import Panel
 from truthcast.studies.check.beliefs import MOST_SINGLED_OUT, Belief, Line, belief_behind, directions, spread_of
 from truthcast.studies.check.payoffs import Payoff
@@ -34,6 +36,8 @@ class WhatIf(ABC):
     """Ends the sentence on what was searched."""
 
     def __init__(self, payoff: Payoff, panel: Panel) -> None:
+        if payoff.tested.response is not None and any(kind != YesNo() for kind in panel.kinds.distinct):
+            raise InputError("A response moves the chance of YES, and some of these questions are not yes/no.")
         self.payoff, self.panel, self.codes = payoff, panel, panel.codes()
 
     @abstractmethod
@@ -115,9 +119,26 @@ class WhatIf(ABC):
                 return np.concatenate([expect(half) for half in np.array_split(reports, 2)])
             losses = np.repeat(honest[None], len(reports), axis=0)
             losses[:, :, seat] = self.losses(number, reports, belief.outcomes)
-            return self.values(number, seat, reports, belief.outcomes, losses) @ belief.chances
+            chances = belief.chances
+            if self.payoff.tested.response is not None:
+                chances, losses = self._once_published(number, seat, reports[:, 0], losses)
+            values: Floats = (self.values(number, seat, reports, belief.outcomes, losses) * chances).sum(axis=1)
+            return values
 
         return expect
+
+    def _once_published(self, number: int, seat: int, reports: Floats, losses: Floats) -> tuple[Floats, Floats]:
+        """The chances of NO and YES after each report, and the losses after any correction for drift.
+
+        What is published starts from the file's value, or else the plain mean, and moves as the plain mean does.
+        """
+        tested, said, given = self.payoff.tested, self.forecasts_on(number)[:, 0], self.panel.published
+        assert tested.response is not None
+        real = said.mean() if given is None or np.isnan(given[number]) else given[number]
+        published, drift = np.clip(real + (reports - said[seat]) / len(said), 0, 1), tested.settings.drift
+        yes = tested.response.chance(published, said[seat])
+        if_followed = np.einsum("ro,ros->rs", np.column_stack([1 - published, published]), losses)
+        return np.column_stack([1 - yes, yes]), (losses - drift * if_followed[:, None] + drift) / (1 + drift)
 
     def _along(self, expect: Callable[[Floats], Floats], line: Line) -> BestLie:
         """`search.best_report`, but trying many places at once: a grid, and then finer ones round the best."""
