@@ -1,3 +1,4 @@
+import dataclasses
 import json
 
 import numpy as np
@@ -5,7 +6,7 @@ import polars as pl
 import pytest
 
 import truthcast
-from truthcast.questions.kinds import Choice, Number, YesNo
+from truthcast.questions.kinds import Choice, Number, Ordered, YesNo
 from truthcast.report.confidence import Answer, claims_in, confidence_of
 from truthcast.report.feedback import Feedback
 
@@ -118,3 +119,17 @@ def test_a_row_shows_the_forecast_the_crowd_and_the_outcome_and_a_newcomer_has_n
     assert effect.advantage == pytest.approx(0.12)
     for name in ("cat", "someone who has not forecast"):
         assert (feedback.of(name).rank, feedback.of(name).questions, feedback.of(name).ranks) == (None, [], [])
+
+
+def test_bins_are_judged_as_a_range_and_not_one_by_one():
+    bins, chances = Ordered(tuple(map(str, range(100)))), [0.0] * 40 + [1 / 16] * 16 + [0.0] * 44
+    (finding,) = confidence_of(Answer(bins, chances, outcome) for outcome in range(0, 100, 5))
+    assert finding[:4] == ("ranges", 20, 14 / 16, pytest.approx(2 / 20)) and finding.verdict == "overconfident"
+
+
+def test_a_short_record_keeps_the_largest_effects_and_the_whole_totals(contest):
+    feedback = Feedback(truthcast.run(*contest), truthcast.prize(*contest, purse=777))
+    whole, short = feedback.of(0), feedback.of(0, 3)
+    largest = sorted(whole.questions, key=lambda effect: -abs(effect.advantage))[:3]
+    assert short.questions == [effect for effect in whole.questions if effect in largest]
+    assert dataclasses.replace(short, questions=whole.questions) == whole

@@ -40,13 +40,13 @@ def small(tmp_path):
 def test_the_files_agree_with_the_json(cli, example_files, tmp_path):
     folder = tmp_path / "new" / "folder"
     printed = cli("run", *example_files, "--out", folder, "--title", "Spring", "--json").json
-    assert sorted(contents(folder)) == FILES
+    assert sorted(contents(folder)) == sorted([*FILES, "journal.csv"])
     assert pl.read_csv(folder / "leaderboard.csv").to_dicts() == printed["leaderboard"]
     shared = ["question", "consensus", "loss", "status"]
     assert pl.read_csv(folder / "questions.csv")[shared].equals(pl.DataFrame(printed["questions"])[shared])
     summary = strict_json((folder / "summary.json").read_text())
     assert summary["summary"].items() <= printed["summary"].items()
-    assert (summary["version"], summary["title"], summary["notes"]) == (1, "Spring", printed["notes"])
+    assert (summary["version"], summary["title"], summary["notes"]) == (2, "Spring", printed["notes"])
 
 
 def test_the_page_is_the_same_in_any_time_zone_and_locale(example, example_files, tmp_path):
@@ -61,7 +61,7 @@ def test_the_page_is_the_same_in_any_time_zone_and_locale(example, example_files
 
 def test_names_stay_text_in_every_table(awkward, awkward_names, tmp_path):
     awkward.write(tmp_path)
-    for table in ("leaderboard.csv", "questions.csv", "consensus.csv", "weights.csv"):
+    for table in ("leaderboard.csv", "questions.csv", "consensus.csv", "weights.csv", "journal.csv"):
         written = cells((tmp_path / table).read_bytes())
         assert "=1+1" not in written
         assert {"'=1+1", *awkward_names[1:]} <= set(written)
@@ -153,3 +153,67 @@ def test_bad_input_writes_nothing(cli, small, tmp_path):
     small.write_text("question,ann,bob,outcome\nq1,-3,0.5,1\n")
     assert cli("run", small, "--out", tmp_path / "out").status == 2
     assert not (tmp_path / "out").exists()
+
+
+@pytest.fixture
+def scored(small):
+    small.write_text("question,ann,bob,outcome\nq1,0.9,0.5,1\nq2,0.2,0.4,0\n")
+    return small
+
+
+def as_version_1(folder):
+    """What the first release wrote: six tables, and a summary that does not list them."""
+    for name in FILES:
+        (folder / name).write_text("old")
+    (folder / "summary.json").write_text('{"format": "truthcast-results", "version": 1, "truthcast": "0.1.0"}')
+
+
+def test_a_version_1_folder_is_replaced(cli, scored, tmp_path):
+    as_version_1(tmp_path)
+    assert cli("run", scored, "--out", tmp_path).status == 0
+    assert b"old" not in contents(tmp_path).values()
+    assert strict_json((tmp_path / "summary.json").read_text())["version"] == 2
+
+
+def test_the_users_files_with_the_names_of_newer_tables_are_safe_in_a_version_1_folder(cli, scored, tmp_path):
+    as_version_1(tmp_path)
+    for name in ("journal.csv", "prize.csv"):
+        (tmp_path / name).write_text("my only copy")
+    before, refused = contents(tmp_path), cli("run", scored, "--out", tmp_path)
+    assert refused.status == 2 and "journal.csv, which is not from an earlier run" in refused.err
+    assert contents(tmp_path) == before
+    (tmp_path / "journal.csv").unlink()
+    for _ in range(2):
+        assert cli("run", scored, "--out", tmp_path).status == 0
+        assert (tmp_path / "prize.csv").read_text() == "my only copy"
+
+
+def test_a_table_that_no_longer_applies_is_removed_and_the_prize_commands_files_stay(cli, scored, tmp_path):
+    assert cli("run", scored, "--out", tmp_path, "--purse", 100, "--by", "kind").status == 0
+    assert cli("prize", scored, "--out", tmp_path, "--purse", 100).status == 0
+    assert (tmp_path / "prize.csv").read_bytes() == (tmp_path / "payouts.csv").read_bytes()
+    before = contents(tmp_path).keys()
+    assert cli("run", scored, "--out", tmp_path).status == 0
+    assert before - contents(tmp_path).keys() == {"prize.csv", "by.csv"}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--purse", 100], "give --out too"),
+        (["--out", "OUT", "--prize", "wager"], "Give the amount too"),
+        (["--out", "OUT", "--purse", -5], "purse"),
+        (["--out", "OUT", "--purse", 5, "--prize", "wagr"], "wager"),
+    ],
+)
+def test_a_prize_that_cannot_be_shown_is_refused_and_writes_nothing(cli, scored, tmp_path, options, message):
+    refused = cli("run", scored, *(tmp_path / "out" if option == "OUT" else option for option in options))
+    assert refused.status == 2 and message in refused.err
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_prize_follows_the_runs_rule(cli, scored, tmp_path):
+    cli("run", scored, "--out", tmp_path, "--purse", 100, "--prize", "wager", "--rule", "log")
+    expected = truthcast.prize(scored, purse=100, method="wager", rule="log")
+    assert pl.read_csv(tmp_path / "prize.csv")["cents"].to_list() == expected.cents
+    assert strict_json((tmp_path / "summary.json").read_text())["prize"]["rule"] == "log"

@@ -1,3 +1,4 @@
+import dataclasses
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,6 +9,7 @@ import pytest
 
 import truthcast
 from truthcast import Report
+from truthcast.questions.kinds import Kinds, YesNo
 from truthcast.report import drawing
 from truthcast.report.calibration import Calibration
 from truthcast.report.svg import inline_svg
@@ -104,7 +106,7 @@ def test_threads_draw_the_same_chart_and_leave_the_callers_settings_alone():
 def test_on_real_data_the_best_forecasters_row_agrees_with_the_leaderboard(real_data, name):
     result = truthcast.run(real_data / name / "forecasts.csv", real_data / name / "outcomes.csv")
     best = Report(result).tables["comparison"].row(2, named=True)
-    row = result.leaderboard.sort(pl.col("skill") * pl.col("answered")).row(-1, named=True)
+    row = result.leaderboard.sort("score").row(-1, named=True)
     assert (best["questions"], best["mean_loss"]) == pytest.approx((row["answered"], row["mean_loss"]))
 
 
@@ -125,3 +127,36 @@ def test_charts_show_long_names_whole():
     name = "1. Catarina Albuquerque de Mendonça e Vasconcelos"
     for chart in (drawing.skill_intervals([name], [0.1], [0], [0.2]), drawing.score_lines([0, 1], [[0], [1]], [name])):
         assert f">{name}<" in inline_svg(chart, "A chart")
+
+
+def test_a_name_too_long_for_one_line_goes_on_to_the_next():
+    name = "1. The Joint Working Group on Seasonal Influenza of the Universities of the North, second team"
+    for chart in (drawing.skill_intervals([name], [0.1], [0], [0.2]), drawing.score_lines([0, 1], [[0], [1]], [name])):
+        assert name in " ".join(re.findall(r">([^<]+)</text>", inline_svg(chart, "A chart")))
+
+
+def test_the_report_and_compare_give_one_interval(example, example_files):
+    default = next(row for row in truthcast.compare(*example_files, learners="wsu").methods if row["default"])
+    mean = example.tables["comparison"].row(0, named=True)
+    assert (-mean["saved_high"], -mean["saved_low"]) == pytest.approx((default["vs_mean_low"], default["vs_mean_high"]))
+
+
+def test_integer_labels_stay_integers():
+    result = truthcast.run([[0.9, 0.5], [0.3, 0.6]], [1, 0])
+    tables = Report(result, prize=truthcast.prize(result.panel, purse=10)).tables
+    labels = [table[name].dtype for table in tables.values() for name in ("forecaster", "question") if name in table]
+    assert len(labels) == 7 and set(labels) == {pl.Int64}
+
+
+@pytest.mark.parametrize("questions", [0, 2])
+def test_a_contest_with_no_forecasters_can_be_published(tmp_path, questions):
+    panel = truthcast.run([[0.5]] * 2, [1, NAN]).panel
+    nobody = {"forecasters": [], "starts": np.zeros(questions + 1, np.int64), "forecasts": np.zeros(0)}
+    asked = {
+        "questions": range(questions),
+        "kinds": Kinds.same(YesNo(), questions),
+        "outcomes": panel.outcomes[:questions],
+    }
+    report = Report(truthcast.run(dataclasses.replace(panel, **nobody, **asked)))
+    assert "Nobody has forecast yet" in report.write(tmp_path).read_text("utf-8")
+    assert len(report.tables["questions"]) == questions

@@ -4,6 +4,8 @@ import pytest
 import truthcast
 from truthcast.learners import LEARNERS
 from truthcast.learners.wsu import Wsu
+from truthcast.prizes.methods import METHODS
+from truthcast.scoring.guarantees import Guarantee
 
 HOLDS, IF, NO = "holds", "conditional", "not promised"
 FORECASTS = pl.DataFrame(
@@ -18,10 +20,13 @@ IN_TURN = {"resolved_at": ["2026-01-10", "2026-01-20"]}
 WINDOWS = {"opened_at": ["2026-01-01", "2026-01-11"], "scheduled_close_at": ["2026-01-09", "2026-01-19"]}
 
 
+def of(result, prize=None):
+    return {guarantee.topic: guarantee for guarantee in truthcast.Report(result, prize=prize).guarantees}
+
+
 def promised(columns=IN_TURN, **settings):
     outcomes = pl.DataFrame({"question": ["p", "q"], "outcome": [1, 0]} | columns)
-    result = truthcast.run(FORECASTS, outcomes, **settings)
-    return {guarantee.topic: guarantee for guarantee in truthcast.Report(result).guarantees}
+    return of(truthcast.run(FORECASTS, outcomes, **settings))
 
 
 def statuses(*arguments, **settings):
@@ -50,43 +55,42 @@ def test_the_defaults_with_questions_in_turn():
     ],
     ids=["closing together", "closing as another resolves", "entering while another waits"],
 )
-def test_overlap_takes_away_the_next_weight_and_the_regret_bound(columns):
+def test_with_overlap_the_score_stays_exact_and_the_weight_is_nearly_so(columns):
     found = promised(columns)
-    assert (found["next weight"].status, found["regret"].status) == (NO, NO)
-    assert "up to 2 " in found["next weight"].detail
-    assert found["honesty"].status != NO
+    assert (found["honesty"].status, found["next weight"].status, found["regret"].status) == (HOLDS, IF, NO)
+    assert Wsu.guarantee.measured in found["next weight"].detail
+    assert Wsu.guarantee.measured not in promised()["next weight"].detail
+
+
+def test_an_annulled_question_overlaps_nothing():
+    assert statuses({"resolved_at": ["2026-01-20"] * 2, "outcome": ["annulled", "no"]})["next weight"] == HOLDS
 
 
 def test_scoring_over_time_removes_the_condition_on_closing_and_the_regret_bound():
-    assert {"timing": HOLDS, "honesty": IF, "regret": NO}.items() <= statuses(IN_TURN | WINDOWS).items()
+    assert {"timing": HOLDS, "honesty": HOLDS, "regret": NO}.items() <= statuses(IN_TURN | WINDOWS).items()
     assert statuses(IN_TURN | WINDOWS, timing="final")["timing"] == IF
 
 
 def test_without_dates_the_order_is_taken_on_trust():
+    for found in (promised({}), of(truthcast.Tournament().result())):
+        assert (found["next weight"].status, found["regret"].status) == (IF, IF)
     assert statuses({})["look-ahead"] == IF
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
-def test_only_truthful_learners_promise_honesty_and_only_wsu_a_regret_bound(learner):
-    found = statuses(learner=learner)
-    expected = {"wsu": HOLDS, "wager": HOLDS, "elf": HOLDS, "wsu-ux": IF, "lb-prod": IF}.get(learner, NO)
-    assert found["honesty"] == expected
-    assert ("next weight" in found) == (expected != NO)
-    assert found["regret"] == (HOLDS if learner == "wsu" else NO)
+@pytest.mark.parametrize("name", LEARNERS)
+def test_each_learner_is_reported_as_it_declares_and_none_touches_the_score(name):
+    found, learner = promised(learner=name), LEARNERS[name]
+    assert found["honesty"].status == HOLDS
+    assert found["next weight"].detail.startswith(learner.guarantee.promise)
+    assert found["next weight"].status == {"elf": IF, "hedge": NO, "mwu": NO, "mlpol": NO, "exp3": NO}.get(name, HOLDS)
+    assert found["regret"].status == (HOLDS if name == "wsu" else NO)
 
 
-@pytest.mark.parametrize(
-    ("rule", "bounded"),
-    [("brier", {"calibrated", "linear", "follow"}), ("log", {"linear", "follow"}), ("spherical", {"follow"})],
-)
-def test_the_regret_bound_depends_on_rule_and_pool(rule, bounded):
+@pytest.mark.parametrize(("rule", "bounded"), [("log", {"calibrated", "linear", "follow"}), ("spherical", {"follow"})])
+def test_the_regret_bound_needs_a_convex_rule_or_a_draw(rule, bounded):
     pools = ("calibrated", "linear", "follow")
     assert {pool for pool in pools if statuses(rule=rule, pool=pool)["regret"] == HOLDS} == bounded
-
-
-def test_the_bound_is_the_rates_own():
-    assert "square root" in promised(rate="steady")["regret"].detail
-    assert "in step with" in promised(rate=0.5)["regret"].detail
+    assert statuses(rule=rule)["correction"] == IF
 
 
 def test_drift_and_question_weights_take_away_the_regret_bound():
@@ -96,28 +100,50 @@ def test_drift_and_question_weights_take_away_the_regret_bound():
     assert statuses(IN_TURN | {"weight": [1.0, 0.5]})["regret"] == NO
 
 
-def test_nothing_is_vouched_for_in_the_users_own_code():
+def test_the_users_own_code_gets_only_what_it_declares_itself():
     class Changed(Wsu):
         pass
 
-    assert {"honesty": NO, "regret": NO}.items() <= statuses(learner=Changed).items()
+    class Declared(Wsu):
+        guarantee = Guarantee("Mine is honest.", truthful=True)
+
+    assert {"next weight": NO, "regret": NO}.items() <= statuses(learner=Changed).items()
+    declared = promised(learner=Declared)["next weight"]
+    assert declared.status == IF and declared.detail.startswith("Mine is honest.")
     improper = statuses(rule=lambda forecast, outcome: abs(forecast - outcome), pool="linear")
     assert {"honesty": IF, "next weight": IF, "regret": NO}.items() <= improper.items()
 
 
-def test_a_stream_cannot_rule_out_overlap():
-    found = {g.topic: g.status for g in truthcast.Report(truthcast.Tournament().result()).guarantees}
-    assert (found["next weight"], found["regret"]) == (IF, IF)
+def test_ranking_by_anything_but_score_is_not_covered():
+    assert statuses(rank_by="mean_loss")["rank"] == NO
+    by_weight = promised({"resolved_at": ["2026-01-20"] * 2}, rank_by="weight")
+    assert by_weight["rank"].status == NO and "neither rank" not in by_weight["next weight"].detail
 
 
-def test_the_allowance_is_the_guards_for_this_calendar():
-    assert "3.12" in promised()["correction"].detail  # 2 + ln 3 + 1/40
-    assert "3.15" in promised({"resolved_at": ["2026-01-20"] * 2})["correction"].detail
-    assert "correction" not in promised(pool="linear")
+@pytest.mark.parametrize("method", METHODS)
+def test_each_prize_is_reported_as_it_declares(method):
+    result = truthcast.run([[0.9, 0.5], [0.3, 0.6]], [1, 0])
+    prize = truthcast.prize(result.panel, purse=10, method=method)
+    found = of(result, prize)["prize"]
+    assert found.status == (NO if method in ("top", "squared") else IF)
+    assert found.detail.startswith(prize.terms.guarantee) and METHODS[method].guarantee.measured in found.detail
+    assert ("nearly" in found.claim) == (method in ("compound", "softmax"))
 
 
-def test_under_the_calibrated_pool_the_bound_does_not_cover_those_who_skip():
-    result = truthcast.run([[0.6, float("nan")], [0.6, 0.6]], [1, 0])
-    regret = {guarantee.topic: guarantee for guarantee in truthcast.Report(result).guarantees}["regret"]
-    assert regret.status == "conditional"
-    assert "answered everything" in regret.detail
+def test_pay_that_is_not_corrected_for_drift_is_said_to_be():
+    result = truthcast.run([[0.9, 0.5], [0.3, 0.6]], [1, 0], drift=0.2)
+    assert "Pay was not corrected" in of(result, truthcast.prize(result.panel, purse=10))["drift"].detail
+
+
+def test_a_range_from_the_crowd_takes_exactness_away():
+    guesses = [[10, 12, 15], [20, 21, 19]]
+    declared = of(truthcast.run(guesses, [11, 20], kind=truthcast.kind_of(low=0, high=30)))
+    assert (declared["ranges"].status, declared["honesty"].status, declared["regret"].status) == (HOLDS, HOLDS, NO)
+    taken = of(truthcast.run(guesses, [11, 20], kind="number"))
+    assert (taken["ranges"].status, taken["honesty"].status) == (NO, IF)
+
+
+@pytest.mark.parametrize(("chances", "outright"), [([0.9, 0.1], False), ([1.0, 0.0], True)])
+def test_a_decision_says_what_its_remedy_needs(chances, outright):
+    found = promised({"decision": ["plan"] * 2, "chance": chances, "outcome": ["yes", "annulled"]})["decisions"]
+    assert found.status == IF and ("outright (1 decision)" in found.detail) == outright

@@ -1,13 +1,18 @@
 """`truthcast run`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from truthcast.cli import options, own
 from truthcast.cli.terminal import JsonFlag, note, print_json, print_reading, progress_bar
 from truthcast.engine import defaults
+from truthcast.errors import InputError
+
+if TYPE_CHECKING:
+    from truthcast.contest.paying.payouts import Prize
+    from truthcast.contest.result import Result
 
 
 def run(
@@ -30,6 +35,8 @@ def run(
     top: int = 20,
     out: Path | None = None,
     title: str | None = None,
+    purse: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
+    prize: Annotated[str | None, Parameter(show_default=defaults.PRIZE)] = None,
     json: JsonFlag = False,
     layout: options.FileLayout = None,
 ) -> None:
@@ -53,10 +60,18 @@ def run(
         A folder to write in: report.html, the tables as CSV, and summary.json.
     title
         The heading of the report that --out writes.
+    purse
+        An amount to pay. The report that --out writes then shows each forecaster's pay.
+    prize
+        How the purse is divided: any method of `truthcast prize`.
     """
     import truthcast
     from truthcast.cli import results
 
+    if prize is not None and purse is None:
+        raise InputError("--prize says how to divide a purse. Give the amount too, as in --purse 1000.")
+    if purse is not None and out is None:
+        raise InputError("--purse adds the prize to the report, so give --out too. `truthcast prize` prints payouts.")
     if out:
         from truthcast.report.folder import check_folder
 
@@ -74,9 +89,14 @@ def run(
     for text in result.notes:
         note(text)
     if out:
+        from truthcast.ledger.marker import is_ledger
         from truthcast.report.publishing import Report
 
-        report = Report(result, title)
+        paid = _prize_to_show(result, forecasts if is_ledger(forecasts, outcomes) else None, purse, prize)
+        for text in paid.notes if paid else ():
+            if text not in result.notes:
+                note(text)
+        report = Report(result, title, paid)
         page, submission = report.write(out), report.submission
         for text in submission.notes:
             note(text)
@@ -92,3 +112,17 @@ def run(
             results.print_split(split, top)
         results.print_questions(result, top)
         results.print_summary(result)
+
+
+def _prize_to_show(result: "Result", ledger: Path | None, purse: str | None, method: str | None) -> "Prize | None":
+    """The one that was asked for, by the run's own rule and drift, or else the one that a ledger has paid."""
+    if purse is not None:
+        from truthcast.contest.paying.award import prize
+
+        rule = None if result.settings.rule == defaults.RULE else result.settings.rule  # a method may have its own
+        return prize(result.panel, purse=purse, method=method or defaults.PRIZE, rule=rule, drift=result.settings.drift)
+    if ledger is None:
+        return None
+    from truthcast.contest.live.scoring import ledger_prize
+
+    return ledger_prize(ledger)

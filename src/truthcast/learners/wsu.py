@@ -31,7 +31,15 @@ class Wsu(Balances):
         "The weighted-score update. Everyone starts level, and stakes part of their weight on each question that "
         "they answer. Weight passes from those whose loss was above the weighted mean to those below it."
     )
-    guarantee = Guarantee(WAGER_PROMISE, (TAKING_TURNS,), truthful=True)
+    guarantee = Guarantee(
+        WAGER_PROMISE,
+        (TAKING_TURNS,),
+        truthful=True,
+        measured=(
+            "With five overlapping questions that always agree, the best lie added 0.9% to a weight at the default "
+            "rate and 7% at the rate ½, or 0.05% once they were grouped. Where YES settles early, it added up to 0.6%."
+        ),
+    )
     regret = Guarantee(
         "Whatever the outcomes, the weighted mean trails a forecaster, in total loss on the questions that they "
         "answered, by at most ln K / η + Σ η r², for K forecasters, the rate η (in the first term, its last value) "

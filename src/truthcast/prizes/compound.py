@@ -51,6 +51,11 @@ class CompoundPrize(PrizeMethod):
             "Someone far better than all the rest can gain a few percent by leaning towards the crowd.",
         ),
         needs_independence=True,
+        measured=(
+            "In simulated contests with independent questions, no exaggeration or shading gained. With questions in "
+            "ungrouped fives that always agree, exaggerating gained 36%, and nothing once they were grouped. Someone "
+            "who beats the crowd's Brier loss by 0.04 on each of 50 questions could gain 2.3%, and by 0.09, 8.2%."
+        ),
     )
     most_rate = 1.0
 

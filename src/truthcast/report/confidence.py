@@ -5,11 +5,15 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from truthcast._runtime.arrays import Floats, Ints
 from truthcast._runtime.wording import counted
-from truthcast.questions.kinds import Kind, Number
+from truthcast.questions.kinds import Kind, Number, Ordered
 from truthcast.report.wording import chance
 
 FEWEST_CASES = 10
+MOST_OPTIONS = 10
+"""More ordered options than this are bins of a number, in which no single one has a chance worth checking."""
+BIN_LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9)
 SURPRISE = 0.025
 """A calibrated forecaster is called overconfident no more often than this, and likewise underconfident."""
 
@@ -51,11 +55,24 @@ class Confidence(NamedTuple):
         return f"{self.verdict.capitalize()}. On {over}, {facts}. {advice[self.verdict == 'underconfident']}"
 
 
+def is_binned(kind: Kind) -> bool:
+    return isinstance(kind, Ordered) and kind.width > MOST_OPTIONS
+
+
+def bins_at(chances: Sequence[float] | Floats, levels: Sequence[float]) -> tuple[Ints, Floats]:
+    """The bin in which the cumulative chance reaches each level, and the chance of falling below each bin's start."""
+    below = np.append(0.0, np.cumsum(chances))
+    return np.searchsorted(below[1:-1], levels), below
+
+
 def claims_in(answer: Answer) -> Iterator[Claim]:
     """Every chance that a forecast gives. A value at the level 0.1 gives 10% to an outcome at or below it."""
     kind, forecast, outcome, _ = answer
     if isinstance(kind, Number):
         return (Claim(level, outcome <= value) for level, value in zip(kind.levels, forecast, strict=True))
+    if is_binned(kind):
+        bins, below = bins_at(forecast, BIN_LEVELS)
+        return (Claim(below[place + 1], outcome <= place) for place in set(bins.tolist()))
     first = 0 if kind.options else 1  # a yes/no forecast is the chance of outcome 1
     return (Claim(given, outcome == option) for option, given in enumerate(forecast, first))
 
@@ -65,7 +82,8 @@ def confidence_of(answers: Iterable[Answer]) -> list[Confidence]:
     tested: dict[Literal["favourites", "ranges"], list[tuple[float, bool, float]]] = {"favourites": [], "ranges": []}
     for answer in answers:
         if claim := _main_claim(answer):
-            tested["ranges" if isinstance(answer.kind, Number) else "favourites"].append((*claim, answer.independence))
+            is_range = isinstance(answer.kind, Number) or is_binned(answer.kind)
+            tested["ranges" if is_range else "favourites"].append((*claim, answer.independence))
     findings = []
     for about, claims in tested.items():
         chances, hits, independence = np.array(claims).reshape(-1, 3).T
@@ -84,6 +102,9 @@ def _main_claim(answer: Answer) -> Claim | None:
         claimed = min(intervals, key=lambda coverage: abs(coverage - 0.8))
         low, high = intervals[claimed]
         return Claim(claimed, forecast[low] <= outcome <= forecast[high])
+    if is_binned(kind):
+        (low, high), below = bins_at(forecast, (0.1, 0.9))
+        return Claim(below[high + 1] - below[low], low <= outcome <= high)
     claims = list(claims_in(answer))
     if kind.options is None:
         claims.append(Claim(1 - forecast[0], outcome == 0))

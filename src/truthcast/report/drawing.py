@@ -1,7 +1,9 @@
 """The charts of the report and the leaderboard, from plain arrays. Each is legible at the width of a phone."""
 
+import textwrap
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -16,13 +18,16 @@ from truthcast.report.wording import shortened
 
 WIDTH, HEIGHT = 4.5, 3.7
 LABEL_WIDTH = 56
-"""Letters across a whole chart."""
+"""Letters across a whole chart. A longer name goes on to further lines."""
+LONGEST_LABEL = 120
 MOST_POINTS = 400
 DIGITS = 12
 """Without rounding, a flat line's floating-point noise would be magnified to fill the chart."""
 LEAST_SPAN = 0.02
 """Of the largest weight. A narrower axis would make nearly equal weights look far apart, with ticks that read alike."""
-_REFERENCE = {"color": MUTED, "linewidth": 1, "linestyle": (0, (4, 3))}
+_CLEAR = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
+"""Keeps grid lines from running through a name."""
+REFERENCE: dict[str, Any] = {"color": MUTED, "linewidth": 1, "linestyle": (0, (4, 3))}
 
 
 class Chart(Figure):
@@ -41,7 +46,7 @@ def weight_lines(resolved: ArrayLike, shares: ArrayLike, names: Sequence[object]
     with chart_style():
         figure, axes = _by_question("Weight")
         if equal is not None:
-            axes.axhline(round(equal, DIGITS), **_REFERENCE)  # type: ignore[arg-type]
+            axes.axhline(round(equal, DIGITS), **REFERENCE)
         _named_lines(figure, axes, resolved, shares, names)
         _span_at_least(axes, LEAST_SPAN * shares.max(initial=0))
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.6g}%")
@@ -53,7 +58,7 @@ def score_lines(resolved: ArrayLike, scores: ArrayLike, names: Sequence[object])
     scores = np.asarray(scores, float).round(DIGITS)
     with chart_style():
         figure, axes = _by_question("Score")
-        axes.axhline(0, **_REFERENCE)  # type: ignore[arg-type]
+        axes.axhline(0, **REFERENCE)
         _named_lines(figure, axes, resolved, scores, names)
     return figure
 
@@ -66,23 +71,25 @@ def advantage_lines(savings: ArrayLike, names: Sequence[object], baseline: str =
         figure, axes = _by_question("Total loss saved")
         lines = _lines(axes, resolved, totals[:, resolved])
         lines[0].set_linewidth(2.4)
-        _legend(figure, [*lines, axes.axhline(0, **_REFERENCE)], [*names, baseline])  # type: ignore[arg-type]
+        add_legend(figure, [*lines, axes.axhline(0, **REFERENCE)], [*names, baseline])
     return figure
 
 
 def skill_intervals(names: Sequence[object], skill: ArrayLike, low: ArrayLike, high: ArrayLike) -> Figure:
     """Each forecaster's skill as a dot and its interval as a line, from the top down. NaN is not drawn."""
-    rows = np.arange(len(names))
+    labels = [_wrapped(name) for name in names]
+    rows = np.cumsum([1 + 0.45 * label.count("\n") for label in labels]) - 1
+    last = rows.max(initial=0)
     with chart_style():
-        figure = Chart(figsize=(WIDTH, 0.7 + 0.36 * max(len(rows), 2)))
+        figure = Chart(figsize=(WIDTH, 0.7 + 0.36 * max(last + 1, 2)))
         axes = figure.subplots()
-        axes.axvline(0, **_REFERENCE)  # type: ignore[arg-type]
+        axes.axvline(0, **REFERENCE)
         axes.hlines(rows, low, high, color=BLUE, alpha=0.35, linewidth=4, capstyle="round")
         axes.plot(skill, rows, "o", color=BLUE, markersize=5.5)
-        for row, name in enumerate(names):  # above its bar, where there is room for all of it
-            axes.text(0, row - 0.18, _label(name), transform=axes.get_yaxis_transform(), size=9, parse_math=False)
+        for row, label in zip(rows, labels, strict=True):  # above its bar, where there is room for all of it
+            axes.text(0, row - 0.18, label, transform=axes.get_yaxis_transform(), size=9, parse_math=False, bbox=_CLEAR)
         axes.tick_params(axis="y", length=0, labelleft=False)
-        axes.set(yticks=rows, ylim=(max(len(rows), 1) - 0.6, -0.7), xlabel="Skill (higher is better)")
+        axes.set(yticks=rows, ylim=(last + 0.4, -0.7), xlabel="Skill (higher is better)")
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         axes.spines["left"].set_visible(False)
     return figure
@@ -94,14 +101,14 @@ def reliability(probabilities: ArrayLike, happened: ArrayLike, label: object = "
     with chart_style():
         figure = Chart(figsize=(WIDTH, HEIGHT))
         axes, counts = figure.subplots(2, sharex=True, height_ratios=(6, 1))
-        axes.plot([0, 1], [0, 1], **_REFERENCE)
+        axes.plot([0, 1], [0, 1], **REFERENCE)
         axes.vlines(bands.forecast, bands.low, bands.high, color=BLUE, alpha=0.35, linewidth=4, capstyle="round")
         axes.plot(bands.forecast, bands.happened, "o", color=BLUE, markersize=5.5)
         axes.set(xlim=(-0.02, 1.02), ylim=(-0.04, 1.04), ylabel="How often it happened")
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.tick_params(axis="x", length=0)
         _count_bars(counts, bands)
-        counts.set_xlabel(f"{_label(label, LABEL_WIDTH // 2)}: probability given", parse_math=False)
+        counts.set_xlabel(f"{_wrapped(label, LABEL_WIDTH // 2)}: probability given", parse_math=False)
     return figure
 
 
@@ -138,7 +145,7 @@ def _by_question(label: str) -> tuple[Figure, Axes]:
 def _named_lines(figure: Figure, axes: Axes, across: ArrayLike, columns: np.ndarray, names: Sequence[object]) -> None:
     if columns.shape[1] > len(names):
         axes.plot(across, columns[:, len(names) :], color=FAINT, linewidth=0.7, alpha=0.7)
-    _legend(figure, _lines(axes, across, columns.T[: len(names)]), names)
+    add_legend(figure, _lines(axes, across, columns.T[: len(names)]), names)
 
 
 def _lines(axes: Axes, across: ArrayLike, rows: Sequence[ArrayLike] | np.ndarray) -> list[Line2D]:
@@ -149,17 +156,19 @@ def _lines(axes: Axes, across: ArrayLike, rows: Sequence[ArrayLike] | np.ndarray
     ]
 
 
-def _legend(figure: Figure, lines: Sequence[Line2D], names: Sequence[object]) -> None:
-    """In two columns if every name fits one whole."""
-    columns = 2 if all(_label(name, LABEL_WIDTH // 2 - 4) == _label(name) for name in names) else 1
+def add_legend(figure: Figure, lines: Sequence[Line2D], names: Sequence[object]) -> None:
+    """In two columns if every name fits one on a line."""
+    columns = 1 if any("\n" in _wrapped(name, LABEL_WIDTH // 2 - 4) for name in names) else 2
+    labels = [_wrapped(name) for name in names]
     legend = figure.legend(lines, ["-"] * len(lines), loc="outside lower center", ncols=columns, handlelength=1.4)
-    figure.set_figheight(HEIGHT + 0.1 * len(lines) * (columns == 1))
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=_label(name), parse_math=False)
+    if columns == 1:
+        figure.set_figheight(HEIGHT + sum(0.1 + 0.15 * label.count("\n") for label in labels))
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set(text=label, parse_math=False)
 
 
-def _label(name: object, width: int = LABEL_WIDTH) -> str:
-    """Short enough to leave room for the chart. Many scripts, and capitals, run wider than small letters."""
-    text = shortened(name, width)
-    wide = sum(1 if unicodedata.east_asian_width(letter) in "WF" else 0.5 * letter.isupper() for letter in text)
-    return shortened(name, int(width * len(text) / (len(text) + wide))) if wide else text
+def _wrapped(name: object, width: int = LABEL_WIDTH) -> str:
+    """On as many lines as it needs. Many scripts, and capitals, run wider than small letters."""
+    text = shortened(name, LONGEST_LABEL)
+    wide = sum(1 if unicodedata.east_asian_width(letter) in "WF" else 0.7 * letter.isupper() for letter in text)
+    return textwrap.fill(text, int(width * len(text) / (len(text) + wide)) if wide else width)

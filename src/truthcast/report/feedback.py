@@ -1,9 +1,9 @@
 """How each forecaster did, and why: what the server's personal page and the offline report both show."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -15,13 +15,16 @@ from truthcast.contest.paying.payouts import Prize
 from truthcast.contest.result import Result
 from truthcast.errors import InputError
 from truthcast.prizes.wager import WagerPrize
-from truthcast.questions.panel import NO_CODE, Label
+from truthcast.questions.panel import NO_CODE, Label, offsets
 from truthcast.report.calibration import Calibration
 from truthcast.report.confidence import FEWEST_CASES, Answer, Confidence, claims_in, confidence_of
+from truthcast.report.opponents import first_cells
 
 MOMENTS = 60
 """The most points on a chart of ranks or scores."""
 FEWEST_IN_A_BAND = 3
+MOST_JUDGED = 2000
+"""Calibration and confidence go by this many of a forecaster's latest answers."""
 
 
 class QuestionEffect(NamedTuple):
@@ -81,6 +84,9 @@ class ForecasterRecord:
     favours_yes: bool
     """Whether questions have resolved early while others wait, which tilts the record so far."""
     pay: Pay | None
+    answered: int
+    ahead: int
+    """How many scored questions they answered, and how many of those added to their score."""
     questions: list[QuestionEffect]
     """In the order in which they were settled."""
     ranks: list[RankAt]
@@ -90,10 +96,7 @@ class ForecasterRecord:
     confidence: list[Confidence]
 
     fewest_to_judge: ClassVar[int] = FEWEST_CASES
-
-    @property
-    def ahead(self) -> int:
-        return sum(effect.advantage > 0 for effect in self.questions)
+    most_judged: ClassVar[int] = MOST_JUDGED
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -123,16 +126,20 @@ class Feedback:
         self._result, self._prize, self._purse_known = result, prize, purse_known
         self._panel = result.panel
 
-    def of(self, forecaster: Label) -> ForecasterRecord:
-        """Someone who has answered no scored question gets a record with no rank and no rows."""
-        rows = self._result.journal[self._rows_of.get(forecaster, [])].to_dicts()
-        asked = [self._question_numbers[row["question"]] for row in rows]
-        answers = [
-            Answer(self._panel.kinds[number], row["forecast"], row["outcome"], independence)
-            for row, number, independence in zip(rows, asked, self._independence(asked), strict=True)
-        ]
-        pay, paid = self._pay(forecaster)
-        shown = _rounded_to_add_up([row["advantage"] for row in rows], 3)
+    def of(self, forecaster: Label, most: int | None = None) -> ForecasterRecord:
+        """Someone who has answered no scored question gets a record with no rank and no rows.
+
+        With `most`, the record lists only that many questions: those that moved the score furthest.
+        """
+        tables, code = self._result.journal_tables, self._forecaster_numbers.get(forecaster)
+        order, starts = self._rows_by_forecaster
+        rows = order[:0] if code is None else order[starts[code] : starts[code + 1]]
+        seats, asked = tables.seats[rows], tables.questions[rows]
+        advantages = tables.entries.advantages[seats]
+        pay, paid = self._pay(forecaster, asked)
+        listed = np.sort(np.argsort(-np.abs(advantages), kind="stable")[:most])
+        effects = (column[listed].tolist() for column in (seats, asked, _rounded_to_add_up(advantages, 3), paid))
+        answers = self._answers(seats[-MOST_JUDGED:], asked[-MOST_JUDGED:])
         rank, score = self._standings.get(forecaster, (None, 0.0))
         return ForecasterRecord(
             forecaster=forecaster,
@@ -142,8 +149,10 @@ class Feedback:
             over_time=self._result.over_time,
             favours_yes=bool(self._result.resolved_early and self._result.summary["open"]),
             pay=pay,
-            questions=[self._effect(*each, paid) for each in zip(rows, asked, shown, strict=True)],
-            ranks=self._ranks_of(forecaster) if rows else [],
+            answered=len(rows),
+            ahead=int(np.count_nonzero(advantages > 0)),
+            questions=list(map(self._effect, *effects)),
+            ranks=self._ranks_of(forecaster) if len(rows) else [],
             calibration=_calibration(answers),
             confidence=confidence_of(answers),
         )
@@ -153,30 +162,42 @@ class Feedback:
         resolved, scores, _ = self._history
         return resolved, scores[:, [self._forecaster_numbers[name] for name in forecasters]]
 
-    def _effect(self, row: dict[str, Any], number: int, shown: float, paid: dict[Label, float]) -> QuestionEffect:
-        kind, titles, consensus = self._panel.kinds[number], self._panel.titles, row["consensus"]
-        has_consensus = not np.isnan(consensus[0])
+    def _effect(self, seat: int, number: int, shown: float, paid: float) -> QuestionEffect:
+        asked, entries, kind = self._result.asked, self._result.journal_tables.entries, self._panel.kinds[number]
+        first, outcome = first_cells(self._panel, number, seat), float(asked.happened[number])
+        forecast = self._panel.forecasts[first : first + kind.width].tolist()
+        consensus = asked.consensus[asked.columns[number] : asked.columns[number + 1]].tolist()
+        has_consensus, before = not math.isnan(consensus[0]), float(entries.shares_before[seat])
         return QuestionEffect(
-            question=row["question"],
-            title=(titles[number] if titles else None) or str(row["question"]),
-            forecast=kind.plain_forecast(row["forecast"]),
-            forecast_text=kind.show_forecast(row["forecast"]),
+            question=asked.names[number],
+            title=(asked.titles[number] if asked.titles else None) or str(asked.names[number]),
+            forecast=kind.plain_forecast(forecast),
+            forecast_text=kind.show_forecast(forecast),
             consensus=kind.plain_forecast(consensus) if has_consensus else None,
             consensus_text=kind.show_forecast(consensus) if has_consensus else "none",
-            outcome=kind.plain_outcome(row["outcome"]),
-            outcome_text=kind.show_outcome(row["outcome"]),
-            loss=row["loss"],
-            advantage=row["advantage"],
+            outcome=kind.plain_outcome(outcome),
+            outcome_text=kind.show_outcome(outcome),
+            loss=float(entries.losses[seat]),
+            advantage=float(entries.advantages[seat]),
             shown_advantage=shown,
-            weight_change=row["weight_change"],
-            pay=paid.get(row["question"]),
+            weight_change=float(entries.shares_after[seat]) / before - 1 if before > 0 else None,
+            pay=None if math.isnan(paid) else paid,
         )
 
-    def _pay(self, forecaster: Label) -> tuple[Pay | None, dict[Label, float]]:
-        """With each question's part, to two decimals that add up to the total less the opening."""
-        prize = self._prize
+    def _answers(self, seats: Ints, asked: Ints) -> list[Answer]:
+        panel = self._panel
+        kinds = [panel.kinds.distinct[code] for code in panel.kinds.codes[asked].tolist()]
+        firsts = first_cells(panel, asked, seats).tolist()
+        given = [
+            panel.forecasts[first : first + kind.width].tolist() for kind, first in zip(kinds, firsts, strict=True)
+        ]
+        return list(map(Answer, kinds, given, panel.happened[asked].tolist(), self._independence(asked).tolist()))
+
+    def _pay(self, forecaster: Label, asked: Ints) -> tuple[Pay | None, Floats]:
+        """With each question's part or NaN, to two decimals that add up to the total less the opening."""
+        prize, parts = self._prize, np.full(len(asked), np.nan)
         if prize is None or forecaster not in self._prize_places:
-            return None, {}
+            return None, parts
         place, is_lottery = self._prize_places[forecaster], prize.terms.method.lottery
         if prize.cents and self._purse_known:
             pay, scale = Pay("money", prize.cents[place] / 100, None), 1.0
@@ -188,12 +209,15 @@ class Feedback:
         elif pay.unit == "chance" and isinstance(prize.division, WagerPrize):  # whose chances add up as amounts do
             column, scale = "chance", 100
         else:
-            return pay, {}
-        rows = prize.breakdown[self._prize_rows_of.get(forecaster, [])]
-        parts = _rounded_to_add_up(rows[column] * scale, 2)
-        return pay._replace(opening=round(pay.total - sum(parts), 2)), dict(zip(rows["question"], parts, strict=True))
+            return pay, parts
+        starts, questions = self._breakdown_rows
+        own = slice(starts[place], starts[place + 1])
+        rounded = _rounded_to_add_up(prize.breakdown[column][own].to_numpy() * scale, 2)
+        _, among_asked, among_paid = np.intersect1d(asked, questions[own], assume_unique=True, return_indices=True)
+        parts[among_asked] = rounded[among_paid]
+        return pay._replace(opening=round(pay.total - float(rounded.sum()), 2)), parts
 
-    def _independence(self, asked: list[int]) -> Floats:
+    def _independence(self, asked: Ints) -> Floats:
         if self._panel.groups is None:
             return np.ones(len(asked))
         groups = self._panel.groups[asked]
@@ -208,14 +232,13 @@ class Feedback:
     @cached_property
     def _history(self) -> tuple[Ints, Floats, Ints]:
         """At each moment: the questions resolved, everyone's score, and their rank or 0 for none."""
-        journal, count = self._result.journal, len(self._forecaster_numbers)
-        settled = journal["question"].rle_id().to_numpy().astype(np.int64) + 1
+        tables, count = self._result.journal_tables, len(self._forecaster_numbers)
+        settled = np.cumsum(np.diff(tables.questions, prepend=-1) != 0)
         resolved = np.unique(np.linspace(0, settled.max(initial=0), MOMENTS).round().astype(np.int64))
-        who = journal["forecaster"].replace_strict(self._forecaster_numbers, return_dtype=pl.Int64).to_numpy()
-        cells = resolved.searchsorted(settled) * count + who
+        cells = resolved.searchsorted(settled) * count + self._who
         scores, answered = (
             np.bincount(cells, amounts, len(resolved) * count).reshape(len(resolved), count).cumsum(axis=0)
-            for amounts in (journal["advantage"].to_numpy(), None)
+            for amounts in (tables.entries.advantages[tables.seats], None)
         )
         places = np.zeros(scores.shape, np.int64)
         for moment, has_answered in enumerate(answered > 0):
@@ -223,12 +246,25 @@ class Feedback:
         return resolved, scores, places
 
     @cached_property
-    def _rows_of(self) -> dict[Label, list[int]]:
-        return _rows_by_forecaster(self._result.journal)
+    def _who(self) -> Ints:
+        """The forecaster of each row of the journal."""
+        return self._panel.codes()[self._result.journal_tables.seats].astype(np.int64)
 
     @cached_property
-    def _prize_rows_of(self) -> dict[Label, list[int]]:
-        return _rows_by_forecaster(self._prize.breakdown) if self._prize else {}
+    def _rows_by_forecaster(self) -> tuple[Ints, Ints]:
+        """The journal's rows with each forecaster's together, and where each forecaster's start."""
+        counts = np.bincount(self._who, minlength=len(self._forecaster_numbers))
+        return np.argsort(self._who, kind="stable"), offsets(counts)
+
+    @cached_property
+    def _breakdown_rows(self) -> tuple[Ints, Ints]:
+        """Where each forecaster's rows of the prize's breakdown start, and the question of each row."""
+        assert self._prize is not None
+        places, questions = (
+            self._prize.breakdown[column].replace_strict(numbers, return_dtype=pl.Int64).to_numpy()
+            for column, numbers in (("forecaster", self._prize_places), ("question", _numbered(self._panel.questions)))
+        )
+        return offsets(np.bincount(places, minlength=len(self._prize_places))), questions
 
     @cached_property
     def _prize_places(self) -> dict[Label, int]:
@@ -239,10 +275,6 @@ class Feedback:
         return {
             name: (rank, score) for name, rank, score in self._result.leaderboard["forecaster", "rank", "score"].rows()
         }
-
-    @cached_property
-    def _question_numbers(self) -> dict[Label, int]:
-        return _numbered(self._panel.questions)
 
     @cached_property
     def _forecaster_numbers(self) -> dict[Label, int]:
@@ -257,18 +289,13 @@ def _calibration(answers: Sequence[Answer]) -> list[CalibrationBand]:
     return [band for band in map(CalibrationBand, *columns) if band.cases >= FEWEST_IN_A_BAND]
 
 
-def _rounded_to_add_up(values: Iterable[float], decimals: int) -> list[float]:
+def _rounded_to_add_up(values: Floats, decimals: int) -> Floats:
     """Round the running total, not each value, so that someone who adds the column gets the total that is shown.
 
-    >>> _rounded_to_add_up([0.333, 0.333, 0.334], 2)
-    [0.33, 0.34, 0.33]
+    >>> _rounded_to_add_up(np.array([0.333, 0.333, 0.334]), 2)
+    array([0.33, 0.34, 0.33])
     """
-    totals = (round(total, decimals) for total in accumulate(values, initial=0.0))
-    return [round(after - before, decimals) for before, after in pairwise(totals)]
-
-
-def _rows_by_forecaster(table: pl.DataFrame) -> dict[Label, list[int]]:
-    return dict(table.select("forecaster").with_row_index().group_by("forecaster").agg("index").rows())
+    return np.diff(np.cumsum(values).round(decimals), prepend=0).round(decimals)
 
 
 def _numbered(names: Iterable[Label]) -> dict[Label, int]:

@@ -9,16 +9,19 @@ import polars as pl
 
 from truthcast._runtime.arrays import Floats, Ints
 from truthcast.contest.columns import name_column
+from truthcast.contest.paying.payouts import Prize
 from truthcast.contest.result import Result
 from truthcast.engine.schedule import schedule_of
-from truthcast.questions.kinds import Number, level_key
-from truthcast.questions.panel import Panel, offsets
+from truthcast.report import opponents, question_tables
 from truthcast.report.calibration import Calibration
-from truthcast.scoring.intervals import mean_and_margin
-from truthcast.scoring.rules import Rule, as_rule
+from truthcast.report.confidence import is_binned
+from truthcast.report.fans import Fan, fans_of
+from truthcast.report.feedback import Feedback
+from truthcast.report.journal_file import JournalFile
+from truthcast.report.opponents import Opponent
 
 LEADERS, OTHERS = 6, 24
-"""How many forecasters the weight history names, and how many more it follows, spread down the ranks."""
+"""How many forecasters a history names, and how many more it follows, spread down the ranks."""
 MOMENTS = 120
 
 
@@ -32,6 +35,8 @@ class WeightHistory(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Findings:
     result: Result
+    prize: Prize | None = None
+    purse_known: bool = True
 
     @cached_property
     def board(self) -> pl.DataFrame:
@@ -40,17 +45,27 @@ class Findings:
         return self.result.leaderboard.join(positions, "forecaster", maintain_order="left")
 
     @cached_property
+    def followed(self) -> pl.DataFrame:
+        """The rows of `board` that the charts of scores and weights follow."""
+        count = len(self.board)
+        others = np.linspace(LEADERS, count - 1, OTHERS if count > LEADERS else 0).round().astype(int)
+        return self.board[np.union1d(np.arange(min(LEADERS, count)), others)]
+
+    @cached_property
     def order(self) -> Ints:
         """The scored questions, in order of resolution. A stream's are in the order that it lists them."""
         panel, losses = self.result.panel, self.result.asked.losses
         order = np.arange(len(losses)) if panel is None else schedule_of(panel).resolving.questions
         return order[~np.isnan(losses[order])]
 
+    @property
+    def is_replayable(self) -> bool:
+        """Whether something has been scored and the forecasts are at hand, as a stream's are not."""
+        return self.result.panel is not None and self.result.summary["questions"] > 0
+
     @cached_property
     def history(self) -> WeightHistory:
-        count = len(self.board)
-        others = np.linspace(min(LEADERS, count - 1), count - 1, OTHERS).round().astype(int)
-        return self.history_of(self.board[np.union1d(np.arange(min(LEADERS, count)), others)])
+        return self.history_of(self.followed)
 
     def history_of(self, board: pl.DataFrame) -> WeightHistory:
         resolved, shares = self.result.weight_history(MOMENTS, board["position"].to_list())
@@ -58,100 +73,70 @@ class Findings:
         return WeightHistory(resolved[last_of_its_count], shares[last_of_its_count], board)
 
     @cached_property
-    def best(self) -> int:
-        """The position of the forecaster with the most skill in total: with no skips, the lowest total loss."""
-        totals = self.result.records
-        return int(np.lexsort((totals.answered, totals.scores, totals.answered > 0))[-1])
+    def feedback(self) -> Feedback:
+        return Feedback(self.result, self.prize, purse_known=self.purse_known)
 
     @cached_property
-    def rivals(self) -> dict[str, Floats]:
-        """Each question's loss under "mean", "median" and "best", the last NaN where they did not answer."""
-        baselines = self.result.baseline_losses
-        assert self.result.panel is not None
-        return baselines | {"best": _losses_of(self.result.panel, self.best, as_rule(self.result.settings.rule))}
+    def journal(self) -> JournalFile:
+        return JournalFile(self.result, self.board, self.prize if self.purse_known else None)
+
+    @cached_property
+    def consensus(self) -> Opponent:
+        return Opponent(self.result, "consensus", self.result.asked.consensus)
+
+    @cached_property
+    def opponents(self) -> list[Opponent]:
+        return opponents.opponents_of(self.result)
 
     @cached_property
     def comparison(self) -> pl.DataFrame:
-        """The consensus against each rival on the same questions. `saved` is the rival's loss less its own."""
-        names = {"mean": "plain mean", "median": "median", "best": "best forecaster"}
-        rows = [(names[key], *_paired(losses, self.result.asked.losses)) for key, losses in self.rivals.items()]
-        columns = ["against", "questions", "mean_loss", "consensus_loss", "saved", "saved_low", "saved_high"]
-        return pl.DataFrame(rows, columns, orient="row").fill_nan(None)
+        return opponents.comparison(self.result, self.opponents)
+
+    @cached_property
+    def has_scored_numbers(self) -> bool:
+        return bool(self.result.asked.kinds.numeric[self.order].any())
+
+    @cached_property
+    def numbers(self) -> pl.DataFrame:
+        return opponents.in_own_units(self.consensus, self.opponents)
+
+    @cached_property
+    def coverage(self) -> pl.DataFrame:
+        return opponents.coverage([self.consensus, *self.opponents])
+
+    @cached_property
+    def fans(self) -> list[Fan]:
+        return fans_of(self.result)
 
     @cached_property
     def options(self) -> pl.DataFrame:
-        """A row for each option, and one for a yes/no question: its probability and whether it `happened`.
+        return question_tables.consensus_table(self.result.asked)
 
-        A number has a row for each level, with its `value`.
-        """
-        asked = self.result.asked
-        starts, numbers = offsets(asked.kinds.widths), np.repeat(np.arange(len(asked.kinds.widths)), asked.kinds.widths)
-        labels = pl.repeat("yes", len(numbers), eager=True)
-        if asked.kinds.options or asked.kinds.has_numbers:
-            every = (
-                map(level_key, kind.levels) if isinstance(kind, Number) else kind.options or ("yes",)
-                for kind in asked.kinds
-            )
-            labels = pl.Series([label for options in every for label in options], dtype=pl.String)
-        outcomes, places = asked.outcomes[numbers], np.arange(len(numbers)) - starts[numbers]
-        happened = np.where(asked.kinds.widths[numbers] == 1, outcomes, outcomes == places)
-        columns = {"question": name_column(asked.names).gather(numbers), "option": labels}
-        numeric = asked.kinds.numeric[numbers]
-        columns["probability"] = pl.Series(np.where(numeric, np.nan, asked.consensus), nan_to_null=True)
-        happened = np.where((outcomes >= 0) & ~numeric, happened, np.nan)
-        columns["happened"] = pl.Series(happened, nan_to_null=True).cast(pl.Int8)
-        if numeric.any():
-            columns["value"] = pl.Series(np.where(numeric, asked.consensus, np.nan), nan_to_null=True)
-        return pl.DataFrame(columns)
+    @cached_property
+    def chances(self) -> pl.DataFrame:
+        """The rows of `options` that calibration is judged on. Hundreds of narrow bins would swamp the rest."""
+        kinds = self.result.asked.kinds
+        binned = question_tables.of_each_question(kinds, list(map(is_binned, kinds.distinct)))
+        return self.options.filter(~np.repeat(binned, kinds.widths)).drop_nulls(["probability", "happened"])
 
     @cached_property
     def calibration(self) -> Calibration:
-        return Calibration.of(self.options["probability"], self.options["happened"])
+        return Calibration.of(self.chances["probability"], self.chances["happened"])
 
     @cached_property
     def questions(self) -> pl.DataFrame:
-        """A row for each question. `consensus` is the chance of `option`: "yes", or the likeliest of several."""
-        result, asked = self.result, self.result.asked
-        starts, count = offsets(asked.kinds.widths)[:-1], len(asked.kinds.widths)
-        likeliest = np.lexsort((-asked.consensus, np.repeat(np.arange(count), asked.kinds.widths)))[starts]
-        outcomes = self.options["option"].gather(starts + np.where(asked.kinds.widths > 1, asked.outcomes.clip(0), 0))
-        numeric = asked.kinds.numeric
-        if known := np.flatnonzero(numeric & (asked.outcomes >= 0)).tolist():
-            outcomes.scatter(known, [str(asked.kinds[at].plain_outcome(asked.happened[at])) for at in known])
-        said_no = pl.Series((asked.kinds.widths == 1) & (asked.outcomes == 0) & ~numeric)
-        baselines = result.baseline_losses if result.panel else {}
-        return result.questions.select(
-            "question",
-            pl.Series("title", asked.titles or [None] * count, pl.String),
-            "status",
-            forecasters=pl.lit(pl.Series(result.panel.sizes) if result.panel else None, pl.Int64),
-            option=pl.when(self.options["probability"].gather(likeliest).is_not_null()).then(
-                self.options["option"].gather(likeliest)
-            ),
-            consensus=self.options["probability"].gather(likeliest),
-            outcome=pl.when(said_no).then(pl.lit("no")).when(pl.col("status") == "resolved").then(outcomes),
-            loss="loss",
-            **{f"plain_{name}_loss": pl.Series(losses, nan_to_null=True) for name, losses in baselines.items()},
-        )
+        plain = self.result.baseline_forecasts.items() if self.result.panel else ()
+        beside = self.opponents[:2] or [Opponent(self.result, name, forecasts) for name, forecasts in plain]
+        return question_tables.questions_table(self.consensus, beside, self.options)
 
+    @cached_property
+    def split(self) -> pl.DataFrame | None:
+        by = self.result.presentation.by
+        return self.result.by(by) if by else None
 
-def _paired(rival: Floats, consensus: Floats) -> tuple[int, float, float, float, float, float]:
-    shared = ~np.isnan(rival + consensus)
-    count, saved = int(shared.sum()), (rival - consensus)[shared]
-    mean, margin = map(float, mean_and_margin(count, saved.sum(), saved @ saved))
-    theirs, ours = (float(losses[shared].mean()) if count else np.nan for losses in (rival, consensus))
-    return count, theirs, ours, mean, mean - margin, mean + margin
-
-
-def _losses_of(panel: Panel, forecaster: int, rule: Rule) -> Floats:
-    """One forecaster's loss on each question, by their last forecast."""
-    places = panel.starts[:-1] + forecaster if panel.who is None else np.flatnonzero(panel.who == forecaster)
-    questions = np.searchsorted(panel.starts, places, "right") - 1
-    cells = panel.cells[questions] + (places - panel.starts[questions]) * panel.widths[questions]
-    widths = np.where(panel.outcomes >= 0, panel.widths, 0)[questions]
-    losses = np.full(len(panel.questions), np.nan)
-    for width in np.unique(widths[widths > 0]):
-        alike = questions[widths == width]
-        reports, outcomes = panel.forecasts[cells[widths == width, None] + np.arange(width)], panel.outcomes[alike]
-        losses[alike] = rule.binary(reports[:, 0], outcomes) if width == 1 else rule.choices(reports, outcomes)
-    return losses
+    @cached_property
+    def payouts(self) -> pl.DataFrame | None:
+        """Without the amounts, if the purse is only a stand-in."""
+        if self.prize is None:
+            return None
+        return self.prize.payouts.drop([] if self.purse_known else ["amount", "cents", "opening"], strict=False)

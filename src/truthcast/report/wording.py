@@ -4,13 +4,15 @@ import math
 import re
 from datetime import datetime, timedelta
 
+from truthcast.questions.kinds import Number
+
 _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 """Control characters, which SVG cannot hold, and those that reverse the text around them."""
 MISSING = "–"
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
-def shortened(text: object, most: int = 60) -> str:
+def shortened(text: object, most: int = 80) -> str:
     """On one line and cut in the middle, since long names often differ only at the end.
 
     >>> shortened("a-very-long-model-name-v2", 16)
@@ -51,3 +53,17 @@ def day(microseconds: int) -> str:
 def share_format(forecasters: int) -> str:
     """Enough decimals to tell weights apart, however many share the total."""
     return f".{max(len(str(forecasters)), 2)}%"
+
+
+def named(forecaster: str | int) -> str:
+    """An array's forecasters are numbers, which would run into a rank."""
+    return forecaster if isinstance(forecaster, str) else f"forecaster {forecaster}"
+
+
+def amount(value: float | None) -> str:
+    """A figure in a question's own units, which may be of any size.
+
+    >>> amount(1234.56), amount(0.012345), amount(None)
+    ('1,235', '0.01235', '–')
+    """
+    return MISSING if value is None or not math.isfinite(value) else Number().show_value(value)

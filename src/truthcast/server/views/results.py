@@ -74,17 +74,18 @@ async def results_file(call: Call, name: str) -> tuple[bytes, str]:
         columns = {"forecaster": pl.String, "amount": pl.Float64, "cents": pl.Int64, "share": pl.Float64}
         table = pl.DataFrame((await prize(call))["payouts"], columns)
         return to_csv(table.with_columns(pl.col("amount").round(2).cast(pl.String).cast(pl.Decimal(18, 2)))), "text/csv"
-    found, title = await result(call), call.state.rules["name"]
+    found, paid = await asyncio.gather(result(call), prize_now(call))
+    title, known = call.state.rules["name"], purse_in_cents(call.state, None) is not None
 
     def make() -> bytes:
         from truthcast.report.publishing import (
             Report,  # matplotlib would double the time that the server takes to start
         )
 
-        report = Report(found, title)
+        report = Report(found, title, paid, purse_known=known)
         return report.html.encode(errors="replace") if name == "report.html" else to_csv(report.tables[name[:-4]])
 
-    content = await _once(call, name, found, make)
+    content = await _once(call, name, (found, paid), make)
     return content, "text/html" if name == "report.html" else "text/csv"
 
 
