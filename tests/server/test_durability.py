@@ -32,6 +32,11 @@ def directly(address):
             yield connection
 
 
+def disconnect(site):
+    """On the writer's own thread, since only that may touch its connection."""
+    site.service.writer._thread.submit(site.service.store.disconnect).result()
+
+
 def at_once(*requests):
     start = threading.Barrier(len(requests))
     with ThreadPoolExecutor(len(requests)) as threads:
@@ -286,7 +291,7 @@ def test_a_server_whose_lock_lapsed_and_was_taken_never_serves_again(address, mo
     with in_thread(address) as first:
         cup = first.tournament("ann")
         question = cup.ask()
-        first.service.store.disconnect()
+        disconnect(first)
         with in_thread(address) as second:
             second.ok("DELETE", f"{cup.path}/forecasters/1/token")
         cup.put("ann", question, 0.5)  # finds that the connection has gone
@@ -302,7 +307,7 @@ def test_an_idle_server_retakes_a_lost_lock_by_itself(address, monkeypatch):
         store, reconnected = site.service.store, threading.Event()
         connect = store.connect
         monkeypatch.setattr(store, "connect", lambda: (connect(), reconnected.set()))
-        store.disconnect()
+        disconnect(site)
         assert reconnected.wait(30)
         site.tournament("ann")
 
@@ -322,7 +327,7 @@ def test_a_database_that_has_lost_acknowledged_entries_is_not_written_to(address
         cup = site.tournament("ann")
         question = cup.ask()
         cup.forecast("ann", question, 0.5)
-        site.service.store.disconnect()
+        disconnect(site)
         with directly(address) as database:
             on_sqlite = address.startswith("sqlite")
             database.execute(

@@ -21,6 +21,8 @@ class ForecastLog:
         self.cells = array("q", [0])
         self.values = array("d")
         """Row i's are `values[cells[i]:cells[i + 1]]`. They are NaN for a withdrawal, or if sealed from the reader."""
+        self.overwritten = 0
+        """How often a row has been replaced."""
         self._this_instant: dict[tuple[int, int], int] = {}
 
     def add(self, question: LedgerQuestion, forecaster: int, time: int, forecast: object) -> None:
@@ -32,6 +34,7 @@ class ForecastLog:
         row = self._this_instant.setdefault(key, len(self.times))
         if row < len(self.times):
             self.values[self.cells[row] : self.cells[row + 1]] = array("d", values)
+            self.overwritten += 1
             return
         self.questions.append(question.number)
         self.forecasters.append(forecaster)
@@ -44,13 +47,10 @@ class Ledger:
     def __init__(self) -> None:
         self.state = State()
         self.forecasts = ForecastLog()
-        self.times = array("q")
-        """Of every entry."""
 
     def apply(self, entry: Entry) -> None:
         state = self.state
         state.apply(entry)
-        self.times.append(entry.time)
         if entry.kind in ("forecast", "withdraw"):
             question, member = state.questions[entry.body["question"]], state.members[entry.body["forecaster"]]
             self.forecasts.add(question, member.id, entry.time, forecast_in(entry.revealed or {}))

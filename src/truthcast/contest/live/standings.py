@@ -58,11 +58,10 @@ class _Feed:
     """Tells a `Tournament` the story as the ledger now has it: as if every mend had been right from the start."""
 
     def __init__(self, ledger: Ledger) -> None:
-        self._state, self._log, self._times = ledger.state, ledger.forecasts, ledger.times
+        self._state, self._log = ledger.state, ledger.forecasts
         self.tournament = Tournament(**ledger.state.scoring)
-        self._time, self._length = -1, 0
-        self._asked = self._rows = 0
-        self._changes = len(ledger.state.changes)
+        self._length = self._asked = self._rows = 0
+        self._changes, self._overwritten = len(ledger.state.changes), ledger.forecasts.overwritten
         self._unsettled: dict[int, LedgerQuestion] = {}
         self._standing: dict[int, set[int]] = {}
         """For each open question's number, the ids of those who have a forecast on it."""
@@ -72,10 +71,7 @@ class _Feed:
         state = self._state
         if self._length == state.length:
             return True
-        # An instant's events take effect together, so one that has been told cannot be added to.
-        if self._length and self._times[self._length] == self._time:
-            return False
-        if any(map(_rewrites_the_past, state.changes[self._changes :])):
+        if self._log.overwritten > self._overwritten or any(map(_rewrites_the_past, state.changes[self._changes :])):
             return False
         for time, instant in sorted(self._new_instants().items()):
             self._forecasts_until(time - 1)
@@ -84,18 +80,18 @@ class _Feed:
             self._close(instant.closed, time)
             self._settle(instant.settled, time)
         self._forecasts_until(state.time)
-        self._time, self._length, self._changes = state.time, state.length, len(state.changes)
+        self._length, self._changes = state.length, len(state.changes)
         return True
 
     def _new_instants(self) -> dict[int, _Instant]:
         state, instants = self._state, defaultdict[int, _Instant](_Instant)
         for number in range(self._asked, state.asked):
             if question := state.questions.get(question_id(state.id, number)):
-                self._unsettled[number] = question
+                self._unsettled[number], self._standing[number] = question, set()
                 instants[question.opened_at].asked.append(question)
         self._asked = state.asked
         for question in self._unsettled.values():
-            if question.closed_at is not None and question.closed_at > self._time:
+            if question.closed_at is not None and question.number in self._standing:
                 instants[question.closed_at].closed.append(question)
             if question.settled_at is not None:
                 instants[question.settled_at].settled.append(question)
@@ -103,7 +99,6 @@ class _Feed:
 
     def _ask(self, questions: list[LedgerQuestion]) -> None:
         for question in questions:
-            self._standing[question.number] = set()
             self.tournament.ask(
                 question.id, kind=question.kind, weight=question.weight, group=question.group, series=question.series,
                 decision=question.decision, opened_at=question.opened_at, scheduled_close_at=question.closes_at,
