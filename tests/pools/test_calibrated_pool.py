@@ -3,6 +3,7 @@ import pytest
 from contests import day, frames, random_contest
 
 import truthcast
+from truthcast.pools.features import describe
 
 
 def expit(log_odds):
@@ -107,6 +108,13 @@ def test_it_learns_whether_later_forecasts_know_more():
 
     assert last_consensus(informed=0) < 0.35
     assert last_consensus(informed=2) > 0.65
+
+
+def test_the_order_of_seats_does_not_change_the_features():
+    random = np.random.default_rng(0)
+    chances, weights, times = random.random(5), random.random(5), 1_800_000_000_000_000 + random.integers(0, 10**9, 5)
+    forwards, backwards = (describe(chances[::by], weights[::by], times[::by], 0.0, True)[-1] for by in (1, -1))
+    assert forwards == pytest.approx(backwards, abs=1e-13)
 
 
 def test_it_leans_further_than_the_weights_towards_those_they_favour():

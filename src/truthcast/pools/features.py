@@ -63,14 +63,15 @@ def describe(
     variance_of_shares = same_thrice - same * same + SMALL_INEQUALITY / (len(weights) * len(weights))
     later = 0.0
     if len(times):
-        mean_time = squared_time = covariance = 0.0
+        first, mean_time = float(times[0]), 0.0  # counting from one of the times keeps the sums precise
         for seat in range(len(weights)):
-            share, time = weights[seat] * per_weight, float(times[seat]) - float(times[0])
-            mean_time += share * time
-            squared_time += share * time * time
-            covariance += share * time * (chances[seat] - mean)
-        # The small extra variance outweighs any rounding, and covers forecasts that were all made at once.
-        later = covariance / math.sqrt(1.000001 * squared_time - mean_time * mean_time + 1)
+            mean_time += weights[seat] * per_weight * (times[seat] - first)
+        variance_of_times, covariance = 1.0, 0.0  # from one microsecond, for forecasts that were all made at once
+        for seat in range(len(weights)):
+            share, lateness = weights[seat] * per_weight, (times[seat] - first) - mean_time
+            variance_of_times += share * lateness * lateness
+            covariance += share * lateness * (chances[seat] - mean)
+        later = covariance / math.sqrt(variance_of_times)
     sides = 2.0 if yes_no else 1.0
     features = ChanceFeatures(
         middle=sides * (mean - 0.5) * (1 - same),
