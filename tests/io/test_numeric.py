@@ -108,7 +108,7 @@ def test_a_cdf_on_a_grid_is_an_ordered_question(read, refusal):
     panel = read(rows, "question,outcome\nq,20\nr,7\n")
     assert panel.kinds[0] == Ordered(("20", "100", "over 100"))
     assert (panel.forecasts.tolist(), panel.outcomes.tolist()) == ([0.25, 0.5, 0.25, 0.5, 0.5], [0, 1])
-    assert "line 3: the CDF" in refusal(rows.replace("0.75", "0.2"))
+    assert "line 2: the CDF" in refusal(rows.replace("0.75", "0.2"))
     named = read(
         "question,forecaster,option,cdf\nq,a,low,0.25\nq,a,mid,0.5\n", "question,outcome,order\nq,mid,low|mid|high"
     )

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -29,6 +29,7 @@ KIND_WORDS = {
     }.items()
     for word in words.split()
 }
+DECLARING = {"kind", "axis", "order", "options", "low", "high"}
 AXES = ("linear", "plain", "log")
 
 
@@ -49,18 +50,18 @@ def split_options(text: str) -> tuple[str, ...]:
     return tuple(trimmed(pl.Series(list(map(str, names)), dtype=pl.String)))
 
 
-@lru_cache(1000)
-def _by_name(options: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(in_order(pl.Series(options)))
-
-
 class KindFinder:
     """`declared` kinds are taken as they are. `units` says how each question's values were written."""
 
     def __init__(self, outcomes: Outcomes, declared: Mapping[int, Kind], units: Ints) -> None:
         self.outcomes, self.declared, self.units = outcomes, declared, units
         self.ends = [self._range_end(role) for role in ("low", "high") if role in outcomes.texts]
-        self._numbers = cache(self._number)
+        self._declaring = outcomes.texts.keys() & DECLARING
+
+    def declarations(self, question: int) -> tuple[object, ...]:
+        """Everything besides its options and levels that a question's kind depends on."""
+        texts = (self.outcomes.text(role, question) for role in self._declaring)
+        return self.declared.get(question), self.units[question], *texts
 
     def answered(self, question: int, options: tuple[str, ...], levels: tuple[float, ...]) -> Kind:
         """From the options or the levels that the question's forecasts give."""
@@ -107,13 +108,14 @@ class KindFinder:
                     "the range is not written like the values. Use dates, or % signs, for both or neither."
                 )
             dated, log = bool(self.units[question] == DATED), (axis or "").lower() == "log"
-            kind = self._numbers(levels, tuple(value for value, _ in ends), log, dated)
+            low, high, *_ = (*((Date() if dated else Number()).plain_value(value) for value, _ in ends), None, None)
+            kind = kind_of(levels=levels, low=low, high=high, log=log, date=dated)
         elif levels or ends:
             raise InputError("a question with a range needs values as forecasts, and one with options probabilities.")
         elif menu or len(options) > 1:
             ordered = said == "ordered" or bool(self.outcomes.text("order", question))
             if not (menu or ordered) and self.outcomes.table.layout.option_order == "name":
-                options = _by_name(options)
+                options = tuple(in_order(pl.Series(options)))
             kind = kind_of(options=menu or options, ordered=ordered) if menu or ordered else Choice(options)
         else:
             kind = YesNo()
@@ -124,11 +126,6 @@ class KindFinder:
     def _menu(self, question: int) -> tuple[str, ...]:
         text = self.outcomes.text("order", question) or self.outcomes.text("options", question)
         return split_options(text) if text else ()
-
-    @staticmethod
-    def _number(levels: tuple[float, ...], ends: tuple[float, ...], log: bool, dated: bool) -> Kind:
-        low, high, *_ = (*map((Date() if dated else Number()).plain_value, ends), None, None)
-        return kind_of(levels=levels, low=low, high=high, log=log, date=dated)
 
     def _range_end(self, role: str) -> tuple[Floats, Ints]:
         texts = pl.Series(self.outcomes.texts[role], dtype=pl.String).fill_null("")

@@ -76,7 +76,9 @@ def _read_rows(table: Table, known: pl.Series, with_outcomes: bool) -> tuple[Row
     table.require("question")
     table.require("forecaster")
     time = _read_times(table)
-    option = None if table.labels("option").blank().all() else ranked(table.spelled("option"))
+    # Rows sorted in the order that their options will have need not be moved again.
+    leading = 0 if table.layout.option_order == "name" else 1000
+    option = None if table.labels("option").blank().all() else ranked(table.spelled("option"), leading)
     part, options = (option.codes, option.names.to_list()) if option else (None, [""])
     levels: list[float] = []
     if unit is not None:

@@ -1,17 +1,17 @@
 """From rows, one for each option or level, to whole forecasts."""
 
 from collections.abc import Mapping
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 import polars as pl
 
 from truthcast._runtime.arrays import Bools, Floats, Ints
-from truthcast._runtime.sorting import changes, distinct_pairs, gather
+from truthcast._runtime.sorting import changes, distinct_pairs, gather, used_codes
 from truthcast._runtime.wording import SHOWN, counted, listed
 from truthcast.io import limits
 from truthcast.io.cells import Labels
-from truthcast.io.declarations import KindFinder, on_grid
+from truthcast.io.declarations import DECLARING, KindFinder, on_grid
 from truthcast.io.forecasts import Names, Rows
 from truthcast.io.matching import refuse_twins
 from truthcast.io.outcomes import MEANINGS, Outcomes
@@ -29,7 +29,7 @@ def join_rows(
     table: Table, rows: Rows, names: Names, outcomes: Outcomes, declared: Mapping[int, Kind], votes: Bools
 ) -> tuple[Revisions, Kinds]:
     """Whole forecasts, and each question's kind. Only forecasters with `votes` have a say in a question's levels."""
-    if rows.part is None and not declared and not outcomes.texts.keys() & {"kind", "order", "options", "low"}:
+    if rows.part is None and not declared and not outcomes.texts.keys() & DECLARING:
         return Revisions(*rows[:3], rows.number, None), Kinds.same(YesNo(), len(names.questions))
     joiner = Joiner(table, rows, names)
     kinds, slots = joiner.find_kinds(KindFinder(outcomes, declared, names.units), votes)
@@ -52,25 +52,29 @@ class Joiner:
 
     def find_kinds(self, finder: KindFinder, votes: Bools) -> tuple[Kinds, Ints]:
         """Each question's kind, and each pair's position in that question's forecasts."""
-        names, first_level = [*self.names.options, *self.names.levels], len(self.names.options)
-        order, usual = np.lexsort([self._first_rows(), self.owners]), self._usual_levels(votes)
-        parts, usual_parts = self.parts[order].tolist(), np.where(usual, self.parts, 0)[order].tolist()
-        starts, found, places = np.flatnonzero(changes(self.owners)).tolist(), {}, []
+        order, count = np.lexsort([self._first_rows(), self.owners]), len(self.names.questions)
+        names: list[str | float] = [*self.names.options, *self.names.levels]
+        parts, usual = self.parts[order].tolist(), self._usual_levels(votes)[order].tolist()
+        is_answered = used_codes(self.question[~self.withdrawn], count)
+        rest = np.flatnonzero(~is_answered).tolist()
+        found = finder.unanswered(rest, has_values=bool(self.names.levels), has_options=any(self.names.options))
+        starts, places = np.flatnonzero(changes(self.owners)).tolist(), []
+        alike: dict[object, tuple[Kind, list[int]]] = {}  # most questions are like an earlier one
         for question, (start, stop) in zip(self.owners[starts].tolist(), pairwise([*starts, len(parts)]), strict=True):
-            given = [names[part] for part in parts[start:stop]]
-            options = tuple(name for name in given if name and isinstance(name, str))
-            levels = tuple(names[part] for part in usual_parts[start:stop] if part >= first_level)
-            if (
-                options
-                or levels
-                or not self.withdrawn[slice(*self.question.searchsorted([question, question + 1]))].all()
-            ):
-                grid = on_grid(options) if self.table.layout.kind == "cdf" else None
-                found[question] = grid or finder.answered(question, options, levels)
-            places += _positions(found.get(question, YesNo()), given)
-        count = len(self.names.questions)
-        rest = [question for question in range(count) if question not in found]
-        found |= finder.unanswered(rest, has_values=bool(self.names.levels), has_options=any(self.names.options))
+            if not is_answered[question]:
+                places += [0] * (stop - start)
+                continue
+            key = (*parts[start:stop], *usual[start:stop], *finder.declarations(question))
+            if key not in alike:
+                given = [names[part] for part in parts[start:stop]]
+                options = tuple(name for name in given if name and isinstance(name, str))
+                levels = tuple(name for name in compress(given, usual[start:stop]) if isinstance(name, float))
+                kind = (self.table.layout.kind == "cdf" and on_grid(options)) or finder.answered(
+                    question, options, levels
+                )
+                alike[key] = kind, _positions(kind, given)
+            found[question], own = alike[key]
+            places += own
         slots = np.empty(len(order), np.int64)
         slots[order] = places
         return Kinds.of(found.get(question) or YesNo() for question in range(count)), slots
@@ -115,8 +119,8 @@ class Joiner:
             reports = reports[:-1]
             if numeric.any():
                 self._fill_levels(reports, cells, kinds)
-        if kinds.options:
-            self._make_chances(reports, cells, np.flatnonzero(~numeric & ~self.withdrawn & (widths > 1)))
+        if kinds.options and len(heads):
+            self._make_chances(reports, cells, widths, ~numeric & ~self.withdrawn & (widths > 1))
         time = None if rows.time is None else gather(rows.time, heads)
         return Revisions(self.question, gather(rows.who, heads), time, reports, cells)
 
@@ -164,20 +168,17 @@ class Joiner:
         reports[gaps] = np.interp(number[heads] + wanted.clip(lowest, highest), line, self.rows.number[own])
         self._note("Filled in from their own other levels, as some were missing", lacking)
 
-    def _make_chances(self, reports: Floats, cells: Ints, choices: Ints) -> None:
+    def _make_chances(self, reports: Floats, cells: Ints, widths: Ints, is_choice: Bools) -> None:
         """Make each of these forecasts sum to exactly 1."""
-        widths = np.diff(cells)
-        is_choice = np.bincount(choices, minlength=len(widths)) > 0
         if self.table.layout.kind == "cdf":
-            last = cells[choices + 1] - 1
-            reports[last[self.lengths[choices] < widths[choices]]] = 1
+            reports[cells[1:][is_choice & (self.lengths < widths)] - 1] = 1
             steps = np.diff(reports, prepend=0)
             steps[cells[:-1]] = reports[cells[:-1]]
             np.copyto(reports, steps, where=np.repeat(is_choice, widths))
             falls = np.logical_or.reduceat(reports < 0, cells[:-1]) | (self.lengths < widths - 1)
             problem = "the CDF that {forecaster} gives on {question} falls, or leaves out a threshold."
             self._fault(falls & is_choice, problem, "Give a chance at every threshold, never below the one before.")
-        totals = np.where(is_choice, np.add.reduceat(reports, cells[:-1]), 1.0) if len(widths) else np.ones(0)
+        totals = np.where(is_choice, np.add.reduceat(reports, cells[:-1]), 1.0)
         self._fault(
             uneven := misses_one(totals),
             "the probabilities that {forecaster} gives the options of {question} sum to {total}.",
@@ -185,7 +186,10 @@ class Joiner:
             + ("" if self.rows.time is None else " All the rows of one forecast need the same time."),
             total=[f"{total:.6g}" for total in totals[uneven][:SHOWN]],
         )
-        reports /= np.repeat(totals, widths)
+        if (widths == widths[0]).all():  # which spares a copy as long as the table
+            reports.reshape(-1, widths[0])[:] /= totals[:, None]
+        else:
+            reports /= np.repeat(totals, widths)
 
     def _fault(self, chosen: Bools, problem: str, remedy: str, **details: list[str]) -> None:
         self.table.fault(self.rows.in_table(self.heads[chosen]), problem, remedy, **details)

@@ -27,9 +27,11 @@ def positions(names: pl.Series, among: pl.Series) -> Codes:
     return found["position"].fill_null(len(among)).to_numpy().astype(np.uint32)
 
 
-def ranked(labels: Labels) -> Labels:
-    """The same column with its names different and in order."""
-    names = in_order(labels.names)
+def ranked(labels: Labels, leading_rows: int = 0) -> Labels:
+    """The same column with its names different and in order, after those of some leading rows in their own order."""
+    names = pl.concat([labels.names.gather(labels.codes[:leading_rows]), in_order(labels.names)]).unique(
+        maintain_order=True
+    )
     return labels.recode(positions(labels.names, names), names)
 
 

@@ -25,7 +25,7 @@ TELLING = re.compile(
     rf"(?i)(?<![a-z])({STATISTIC}|min|max|range|spread|combined|blend|ensemble|score|error|loss|points|diff"
     "|final|actual|truth|correct|result|resolved|happened|answers?|outcomes?)(?![a-z])"
 )
-DOUBTFUL, SURE = 1e-4, 1e-9
+DOUBTFUL, SURE = 5e-4, 1e-9
 """Below these chances of luck, a column is refused until the user says what it is, or left out with a note."""
 BY_NAME = (0.05, 1e-3)
 """The same two for a column whose name agrees."""
@@ -111,7 +111,10 @@ def _matches(grid: Floats, happened: Floats, tried: list[int], telling: Bools, i
     """Each tried column's most convincing formula, if it is convincing enough to doubt the column."""
     inputs = grid / np.where(is_chance & (np.fmax.reduce(grid) > 1), 100, 1)
     formulas = [*_scores(inputs, happened, is_chance), *_statistics(inputs, happened, tried, telling)]
-    found = {}
+    found, rows = {}, [row.tobytes() for row in grid]
+    is_new = np.array(
+        [rows.index(row) == at for at, row in enumerate(rows)]
+    )  # a repeated row shows nothing
     for column in tried:
         values, best = grid[:, column], Match(BY_NAME[0] if telling[column] else DOUBTFUL, "", [])
         filled = values[~np.isnan(values)]
@@ -125,13 +128,13 @@ def _matches(grid: Floats, happened: Floats, tried: list[int], telling: Bools, i
         for scale in (1, 100) if is_chance else (1,):
             step = min(STEPS[whole].max(initial=1e-6), 0.1 * scale if is_chance else np.inf) / scale
             for formula in (*formulas, *_weighted_mean(inputs, values / scale, twins)):
-                best = min(best, _best(formula, values / scale, step, twins))
+                best = min(best, _best(formula, values / scale, step, twins, is_new))
         if best.name:
             found[column] = best
     return found
 
 
-def _best(formulas: Formulas, values: Floats, step: float, barred: Bools) -> Match:
+def _best(formulas: Formulas, values: Floats, step: float, barred: Bools, is_new: Bools) -> Match:
     sets = np.arange(len(formulas.values))
     for rows in (slice(3), slice(None)):  # a few rows rule out nearly all
         sets = sets[~(np.abs(formulas.values[sets, rows] - values[rows]) > 0.501 * step).any(axis=1)]
@@ -140,8 +143,7 @@ def _best(formulas: Formulas, values: Floats, step: float, barred: Bools) -> Mat
         shared = np.isfinite(formulas.values[at] + values)
         room = np.full(len(values), np.fmax.reduce(values) - np.fmin.reduce(values))
         room = room if formulas.room is None else formulas.room[at]
-        # Rows that repeat one another count once.
-        rooms = np.unique(np.column_stack([room, values])[shared].round(9), axis=0)[:, 0]
+        rooms = room[shared & is_new]
         luck = np.prod(step / (rooms + step)) * np.broadcast_to(formulas.tries, len(formulas.values))[at]
         if 2 * shared.sum() > np.isfinite(values).sum():
             best = min(best, Match(float(luck), formulas.name, np.flatnonzero(formulas.sources[at]).tolist()))
