@@ -97,6 +97,7 @@ def test_a_named_role_changes_no_other(read):
     "paths",
     [
         ("ann.csv", "ann.csv", "bob.csv", "bob.csv"),
+        ("ann/data.csv", "ann/data.csv", "bob/data.csv", "bob/data.csv"),
         ("ann/1.csv", "ann/2.csv", "bob/1.csv", "bob/2.csv"),
         ("all/may/ann.csv", "all/june/ann.csv", "all/may/bob.csv", "all/june/bob.csv"),
         ("ann/1-ann.csv", "ann/2-ann.csv", "bob/1-bob.csv", "bob/2-bob.csv"),
@@ -107,7 +108,7 @@ def test_a_forecasters_name_may_come_from_the_path(paths, tmp_path, read, refusa
         file = tmp_path / "contest" / path
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text((file.read_text() if file.exists() else "question,probability\n") + row + "\n")
-    (tmp_path / "contest" / "outcomes.csv").write_text(OUTCOMES)
+    (tmp_path / "contest" / "outcomes.csv").write_text("question,outcome,weight\nq1,1,1\nq2,0,0.5\n")
     expected = {"q1": (1, {"ann": 0.9, "bob": 0.4}), "q2": (0, {"ann": 0.2, "bob": 0.6})}
     assert contents(read(tmp_path / "contest")) == expected
     file.write_text(file.read_text().replace("0.6", "high"))

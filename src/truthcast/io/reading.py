@@ -62,10 +62,7 @@ class Reader:
         export = self.export
         if export:
             exact = replace(self.layout, spelling="exact", scale="fraction", deadline_day="start", kind=None)
-            rows, results = (
-                _standard(export.forecasts, OF_FORECASTS, exact),
-                _standard(export.outcomes, OF_QUESTIONS, exact),
-            )
+            rows, results = _standard(export.forecasts, exact), _standard(export.outcomes, exact)
         else:
             rows, results = read_tables(self.sheets[0], self.sheets[1] if self.sheets[1:] else None, self.layout)
             drop_summary_rows(rows, results, wide=self.layout.shape == "forecasters")
@@ -81,11 +78,8 @@ class Reader:
             panel = replace(panel, reading=f"Read as {export.reading}: {describe_contest(panel)}.")
             return export.finish(panel) if export.finish else panel
         # Two tables may each settle their own scale or order of dates, and then the layout leaves it open.
-        agreed = {
-            name: value
-            for name, value in (results.settled | rows.settled).items()
-            if results.settled.get(name, value) == value
-        }
+        settled = results.settled | rows.settled
+        agreed = {name: value for name, value in settled.items() if results.settled.get(name, value) == value}
         self.layout = replace(self.layout, **agreed)  # type: ignore[arg-type]
         panel = replace(panel, reading=describe_tables(self.sheets, self.layout, panel))
         return frames.with_integer_labels(panel, self.sheets[0], self.layout) if self.is_frame else panel
@@ -100,9 +94,9 @@ class Reader:
                     raise InputError(f"--{option}: there is no column or forecaster called {name!r}.")
 
 
-def _standard(sheet: Sheet, roles: Sequence[str], layout: Layout) -> Table:
+def _standard(sheet: Sheet, layout: Layout) -> Table:
     """A table whose headers are its roles."""
-    known = ("question", *roles)
+    known = (*OF_FORECASTS, *OF_QUESTIONS) if "forecaster" in sheet.headers else ("question", *OF_QUESTIONS)
     return Table(sheet, {name if name in known else name + INFO: at for at, name in enumerate(sheet.headers)}, layout)
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from truthcast.errors import InputError
 from truthcast.io import limits
 from truthcast.io.cells import INFO, is_time
-from truthcast.io.declarations import KIND_WORDS, split_options
+from truthcast.io.declarations import kind_named, split_options
 from truthcast.io.headers import plain
 from truthcast.io.layout import OF_FORECASTS, OF_QUESTIONS, Layout, roles_of_forecasts
 from truthcast.io.numbers import LIST
@@ -111,16 +111,13 @@ def _fact(sheet: Sheet, columns: Columns, *roles: str) -> dict[str, str]:
     if not cells:
         return {}
     question = sheet.text(columns["question"]).str.strip_chars(PADDING)
-    return dict(
-        sheet.collect(
-            lambda rows: rows.select(key=question, fact=pl.coalesce(cells)).drop_nulls().unique(maintain_order=True)
-        ).rows()
-    )
+    facts = sheet.collect(lambda rows: rows.select(key=question, fact=pl.coalesce(cells)).drop_nulls())
+    return dict(facts.unique("key").rows())
 
 
 def _split_by_kind(sheet: Sheet, columns: Columns, kinds: dict[str, str]) -> tuple[Sheet, Columns]:
     """One column holds both probabilities and values, and each question's kind says which."""
-    numeric = [name for name, word in kinds.items() if KIND_WORDS.get(word.lower()) in ("number", "date")]
+    numeric = [name for name, word in kinds.items() if kind_named(word) in ("number", "date")]
     is_value, at = sheet.text(columns["question"]).str.strip_chars(PADDING).is_in(numeric), columns["value"]
     split = sheet.with_column(sheet.headers[at], pl.when(~is_value.fill_null(False)).then(sheet.text(at)))
     split = split.with_column(sheet.headers[at], pl.when(is_value).then(sheet.text(at)))

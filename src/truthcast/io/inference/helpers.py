@@ -25,7 +25,7 @@ TELLING = re.compile(
     rf"(?i)(?<![a-z])({STATISTIC}|min|max|range|spread|combined|blend|ensemble|score|error|loss|points|diff"
     "|final|actual|truth|correct|result|resolved|happened|answers?|outcomes?)(?![a-z])"
 )
-DOUBTFUL, SURE = 5e-4, 1e-9
+DOUBTFUL, SURE = 2e-4, 1e-9
 """Below these chances of luck, a column is refused until the user says what it is, or left out with a note."""
 BY_NAME = (0.05, 1e-3)
 """The same two for a column whose name agrees."""
@@ -112,9 +112,7 @@ def _matches(grid: Floats, happened: Floats, tried: list[int], telling: Bools, i
     inputs = grid / np.where(is_chance & (np.fmax.reduce(grid) > 1), 100, 1)
     formulas = [*_scores(inputs, happened, is_chance), *_statistics(inputs, happened, tried, telling)]
     found, rows = {}, [row.tobytes() for row in grid]
-    is_new = np.array(
-        [rows.index(row) == at for at, row in enumerate(rows)]
-    )  # a repeated row shows nothing
+    is_new = np.array([rows.index(row) == at for at, row in enumerate(rows)])  # a repeated row shows nothing
     for column in tried:
         values, best = grid[:, column], Match(BY_NAME[0] if telling[column] else DOUBTFUL, "", [])
         filled = values[~np.isnan(values)]

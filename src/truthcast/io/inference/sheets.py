@@ -1,7 +1,7 @@
 """Which of several sheets holds the forecasts, and which the outcomes."""
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate, takewhile
+from itertools import accumulate, takewhile, zip_longest
 from pathlib import PurePath
 
 import polars as pl
@@ -25,7 +25,12 @@ def has(sheet: Sheet, layout: Layout, *roles: str, weakest: int = 9) -> bool:
 
 
 def holds_forecasts(sheet: Sheet, layout: Layout) -> bool:
-    return has(sheet, layout, "probability", "value") or len(sheet.headers) > 2 or not has(sheet, layout, "outcome")
+    return has(sheet, layout, "probability", "value") or (_is_wide(sheet, layout) and plain(sheet.label) != "outcomes")
+
+
+def _is_wide(sheet: Sheet, layout: Layout) -> bool:
+    numeric = sheet.top.select(pl.all().str.contains(r"^[0-9]*[.,]?[0-9]+ ?%?$").any()).rows()
+    return sum(map(sum, numeric)) > 1 and has(sheet, layout, "question", "forecaster", "outcome")
 
 
 def pick(sheets: Sequence[Sheet], label: str | None, noun: str, *tests: Callable[[Sheet], bool]) -> Sheet:
@@ -59,17 +64,13 @@ def pick_both(sheets: list[Sheet], others: list[Sheet], layout: Layout) -> tuple
     def is_long(sheet: Sheet) -> bool:
         return has_numbers(sheet) and has(sheet, layout, "forecaster")
 
-    def is_wide(sheet: Sheet) -> bool:
-        numeric = sheet.top.select(pl.all().str.contains(r"^[0-9]*[.,]?[0-9]+ ?%?$").any()).row(0)
-        return sum(numeric) > 1 and has(sheet, layout, "question", "forecaster", "outcome")
-
     # Files of one's own forecasts, or files in nested folders, are parts of one table.
     parts = [sheet for sheet in sheets if has_numbers(sheet)] if len(sheets) > 1 and not layout.sheet else []
     nested = len({PurePath(sheet.name).parent for sheet in parts}) > 1
     if len(parts) > 1 and (nested or not any(map(is_long, parts))):
         chosen, sheets = _stacked(parts), [sheet for sheet in sheets if not has_numbers(sheet)]
     else:
-        chosen = pick(sheets, layout.sheet, "forecasts", is_long, is_wide)
+        chosen = pick(sheets, layout.sheet, "forecasts", is_long, lambda sheet: _is_wide(sheet, layout))
     rest = [sheet for sheet in sheets if sheet is not chosen]
     if not others and (layout.outcomes_sheet or not has(chosen, layout, "outcome", weakest=1)):
         others = (
@@ -84,11 +85,12 @@ def _stacked(parts: Sequence[Sheet]) -> Sheet:
     """One under another, with a column for each level of their paths at which they differ."""
     paths = [(*PurePath(sheet.name).parent.parts, sheet.label) for sheet in parts]
     shared, frames = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False)))), []
+    levels = [at for at, names in enumerate(zip_longest(*paths), 1 - shared) if len(set(names)) > 1]
     spelling: dict[str, str] = {}
     for sheet, path in zip(parts, paths, strict=True):
         names = [spelling.setdefault(name.casefold(), name) for name in sheet.names]
         columns = {name: sheet.text(index) for index, name in enumerate(names)}
-        columns |= {f"{PATH} {level}": pl.lit(name) for level, name in enumerate(path[shared:], 1)}
+        columns |= {f"{PATH} {level}": pl.lit(name) for level, name in enumerate(path[shared:], 1) if level in levels}
         frames.append(sheet.collect(lambda rows, columns=columns: rows.select(**columns)))  # type: ignore[misc]
     starts = pl.Series([0, *accumulate(map(len, frames))])
 

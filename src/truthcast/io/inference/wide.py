@@ -7,7 +7,6 @@ import polars as pl
 
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.wording import listed, quoted
-from truthcast.errors import InputError
 from truthcast.io.headers import NUMBER
 from truthcast.io.inference.helpers import MOST_ROWS, SUMMARY, find_helpers
 from truthcast.io.inference.survey import Column, Survey
@@ -20,7 +19,7 @@ from truthcast.io.times import DATE, MONTH
 ROW_NUMBERS = ("", "unnamed0", "index", "id", "no", "nr", "number", "row")
 PERIOD = re.compile(
     rf"(?i)([0-9]{{1,2}}[ _-]?)?{MONTH}[ _0-9-]*$|(week|round|day)[ _]?[0-9]"
-    r"|(19|20)[0-9]{{2}}([ _-]?q?[0-9]+)?$|[0-9]+/[0-9]+$"
+    r"|(19|20)[0-9]{2}([ _-]?q?[0-9]+)?$|[0-9]+/[0-9]+$"
 )
 
 
@@ -55,6 +54,7 @@ def claim_wide(table: Survey, outcomes: Survey, shape: str) -> list[str]:
             holds_forecasts = bool(column.header) and not table.sheet.is_all_in_top
         column.roles = ["forecasts"] * bool(holds_forecasts and (noun != "quantile" or level_of(column.header)))
     columns = table.having("forecasts")
+    vouched = asked | {column.name for column in columns if column.is_given}
     _refuse_other_shapes(table, columns, noun)
     for column in columns:
         if column.name != column.header:
@@ -62,10 +62,8 @@ def claim_wide(table: Survey, outcomes: Survey, shape: str) -> list[str]:
             raise table.error(
                 f"{column.name} {problem}. Give each {noun} one named column, or pass --ignore {column.name!r}."
             )
-        if shape in ("questions", "options") and SUMMARY.fullmatch(column.name) and not column.is_given:
-            _refuse_helpers(
-                table, {} if column.name in asked else {column.name: "a summary of the others"}, "column", noun
-            )
+        if shape in ("questions", "options") and SUMMARY.fullmatch(column.name) and column.name not in vouched:
+            _refuse_helpers(table, {column.name: "a summary of the others"}, "column", noun)
     if shape == "questions":
         _refuse_helper_rows(table, outcomes, columns)
     return _leave_out_helper_columns(table, outcomes, columns) if shape == "forecasters" else []
@@ -88,9 +86,8 @@ def _refuse_other_shapes(table: Survey, columns: list[Column], noun: str) -> Non
         return
     repeated = noun == "forecaster" and 2 * table.repeats(keys) >= len(table.sheet.top) > 0
     words = [column for column in table.free if column.values and repeated and table.varies(column, keys)]
-    if (repeated and (words or len(columns) == 1 or not table.having("time"))) or (
-        noun == "option" and len(columns) == 1
-    ):
+    are_revisions = table.having("time") and not words and len(columns) > 1
+    if (repeated and not are_revisions) or (noun == "option" and len(columns) == 1):
         raise table.error(
             f"each row seems to be one forecast, but {header}. Name the columns with --forecaster-column and "
             "--probability-column. If it has a column per forecaster instead, name each column that tells "
@@ -142,15 +139,10 @@ def _refuse_helper_rows(table: Survey, outcomes: Survey, columns: list[Column]) 
 
 
 def _refuse_helpers(table: Survey, doubts: dict[str, str], part: str, noun: str) -> None:
-    if doubts:
-        lines = [
-            f"{table.sheet.name}: the {part} {quoted(name)} could be a {noun} or {why}." for name, why in doubts.items()
-        ]
-        first = quoted(next(iter(doubts)))
-        remedy = f"Pass --ignore {first} to leave it out, or --keep {first} to count it." + " Do so for each." * (
-            len(lines) > 1
-        )
-        raise InputError("\n".join([*lines[:20], remedy]))
+    if first := next(map(quoted, doubts), None):
+        lines = [f"the {part} {quoted(name)} could be a {noun} or {why}." for name, why in doubts.items()]
+        remedy = f"Pass --ignore {first} to leave it out, or --keep {first} to count it."
+        raise table.error("\nAlso, ".join(lines[:20]) + f"\n{remedy}" + " Do so for each." * (len(lines) > 1))
 
 
 def _keys(table: Survey) -> list[int]:
@@ -174,6 +166,5 @@ def _look_up(questions: pl.Series, outcomes: Survey) -> Floats:
     sheet, outcome = outcomes.sheet, outcomes.having("outcome")[0].index
     key = joined(sheet, _keys(outcomes)).str.strip_chars()
     known = sheet.collect(lambda rows: rows.select(key=key, word=sheet.text(outcome)).drop_nulls().unique("key"))
-    return _happened(
-        questions.replace_strict(known["key"], known["word"], default=None, return_dtype=pl.String), outcomes
-    )
+    words = questions.replace_strict(known["key"], known["word"], default=None, return_dtype=pl.String)
+    return _happened(words, outcomes)
