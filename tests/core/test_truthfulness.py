@@ -70,7 +70,7 @@ def test_a_related_question_that_resolves_first_keeps_the_score_exactly_honest_a
 
 
 def test_a_question_cannot_lower_the_rate_that_follows_it():
-    """If it could, the pull to the mean would depend on the forecast, and the expected weight would not be a parabola."""
+    """If it could, the pull would depend on the forecast, and the expected weight would not be a parabola."""
     history = random_contest(0, questions=30, skips=0)
     history.grid[:, 1] = 1 - history.outcomes
     weights = expected_weights(history, [0.15, 0.9, 0.8], rate="auto")[5, :-1]

@@ -59,7 +59,7 @@ def on_ranges(asked: QuestionResults) -> tuple[str, ...]:
         return ()
     shapes, said = asked.kinds.shapes, []
     declared = ~np.isnan(shapes.lows[shapes.codes])
-    counts = {words: np.count_nonzero(~declared & (asked.ranges["source"] == code)) for code, words in SOURCES.items()}
+    counts = {words: int(np.sum(~declared & (asked.ranges["source"] == code))) for code, words in SOURCES.items()}
     if taken := [f"from {words} for {counted(count, 'question')}" for words, count in counts.items() if count]:
         said.append(
             f"No range was declared, so one was taken {' and '.join(taken)}. Honesty is exactly best, and a prize can "

@@ -34,7 +34,7 @@ def number_figures(
     asked: QuestionResults, starts: Ints, cells: Ints, forecasts: Floats, claims: list[float] | None = None
 ) -> NumberFigures:
     """For forecasts that are laid out as in a panel. `claims` picks some intervals; by default, all."""
-    figures = NumberFigures(*np.full((2, starts[-1]), np.nan), {})
+    figures = NumberFigures(np.full(starts[-1], np.nan), np.full(starts[-1], np.nan), {})
     question_of = np.repeat(np.arange(len(asked.names)), np.diff(starts))
     for kind, questions in _by_levels(asked).items():
         seats, levels = np.flatnonzero(questions[question_of]), np.array(kind.levels)

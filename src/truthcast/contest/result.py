@@ -83,7 +83,8 @@ class Result:
         """Rank, score, weight, questions answered, mean loss, and skill with its 95% interval."""
         from truthcast.contest.leaderboard import leaderboard
 
-        shown, more = self.presentation, {}
+        shown = self.presentation
+        more: dict[str, Floats] = {}
         baseline = None if shown.baseline is None else self._code_of(shown.baseline)
         if self.panel is not None and self._figures is not None:
             more |= own_units.leaderboard_columns(self.panel, self._figures, baseline)
@@ -178,7 +179,7 @@ class Result:
         questions, rows = np.repeat(np.arange(len(asked.names)), rivals.sizes), []
         for code, name in enumerate(rivals.forecasters):
             seats = np.flatnonzero((rivals.codes() == code) & ~np.isnan(asked.losses[questions]))
-            row = {"rival": name, "questions": len(seats)}
+            row: dict[str, Any] = {"rival": name, "questions": len(seats)}
             for figure, (theirs, ours) in pairs.items():
                 row[figure] = own_units.mean_of(theirs[seats])
                 row[f"consensus_{figure}"] = own_units.mean_of(ours[questions[seats]])

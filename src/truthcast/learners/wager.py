@@ -5,7 +5,7 @@ which has no regret bound: one bad forecast can ruin a good forecaster. A rate b
 """
 
 from collections.abc import Callable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +20,7 @@ from truthcast.questions.losses import NUMBERS
 from truthcast.questions.question import Question
 from truthcast.scoring.guarantees import Guarantee
 
-WageringMechanism = Callable[[Floats, Floats, int], ArrayLike]
+WageringMechanism = Callable[[Floats, Floats, Any], ArrayLike]
 
 TOLERANCE = 1e-9
 """How far rounding may carry payouts below 0 or their sum above 1."""
@@ -87,7 +87,7 @@ def learner_from_wager(mechanism: WageringMechanism, name: str | None = None) ->
     Args:
         mechanism: Called as `mechanism(forecasts, stakes, outcome)` whenever two or more forecasters answered,
             and returns each one's payout, stake included. `forecasts` holds each one's chance of YES, or a row
-            of option probabilities for each. `stakes` sums to 1. `outcome` is 1 or 0, the option's position or a number.
+            for each. `stakes` sums to 1. `outcome` is 1 or 0, the option's position or the number.
             A run stops with `InputError` if a payout is negative or they sum to more than 1.
         name: What results call the learner. By default, the function's name.
 

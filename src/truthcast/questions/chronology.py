@@ -20,7 +20,7 @@ UNDATED_NOTE = "With no resolved_at, each outcome is taken to be known when its 
 def closing_times(scheduled: Ints, closed: Ints, resolved: Ints, over_time: bool) -> Ints:
     """When forecasts stopped counting. Over time, none counts beyond the scheduled close."""
     planned = scheduled if over_time else np.where(closed == NEVER, scheduled, NEVER)
-    return np.minimum(np.minimum(closed, resolved), planned)  # type: ignore[no-any-return]
+    return np.minimum(np.minimum(closed, resolved), planned)
 
 
 def last_event(*times: Ints | None) -> int:

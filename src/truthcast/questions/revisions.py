@@ -85,7 +85,7 @@ def counting_revisions(revisions: Revisions, closed: Ints, notes: list[str]) -> 
 
 def _on_time(revisions: Revisions, withdrawn: Bools, closed: Ints, notes: list[str]) -> Bools:
     assert revisions.time is not None
-    on_time = is_on_time(revisions.time, gather(closed, revisions.question))
+    on_time: Bools = is_on_time(revisions.time, gather(closed, revisions.question))
     if late := int(np.count_nonzero(~on_time & ~withdrawn)):
         notes.append(f"Left out: {counted(late, 'late forecast')}, made after the question closed.")
     return on_time

@@ -55,7 +55,7 @@ def _unsettled(saved: dict[str, Any], stream: StreamState) -> UnsettledQuestion:
         _, _, _, _, uniform, stakes, consensus, (seat, noted_rate), features, _ = saved["closed"]
         state, drawn = stream.engine.state, ()
         if state.pool.draws and stakes:
-            # Stakes were in proportion to the chances of being drawn. Only wsu-ux reads the weight: it noted γ / weight.
+            # Stakes followed the chances of being drawn. Only wsu-ux needs the weight, and noted γ over it.
             weight = state.learner.totals["rate"] / noted_rate if state.learner.bandit and noted_rate else 1.0  # type: ignore[attr-defined]
             drawn = (uniform, seat, float(weight), stakes[int(seat)] / (sum(stakes) or 1.0))  # type: ignore[assignment]
         features = features_from_version_1(state.pool, features, consensus)

@@ -35,10 +35,9 @@ def kind_of(
     """
     named = None if name is None else choose("kind of question", name, KINDS)
     if named is not None:
-        given = kind_of(
-            options=options, ordered=ordered or named is Ordered, levels=POINT if named is Number and levels is None else levels,
-            low=low, high=high, log=log, date=date or named is Date,
-        )  # fmt: skip
+        levels = POINT if named is Number and levels is None else levels
+        ordered, date = ordered or named is Ordered, date or named is Date
+        given = kind_of(options=options, ordered=ordered, levels=levels, low=low, high=high, log=log, date=date)
         if not isinstance(given, named):
             raise InputError(f"The kind is given as {name}, but the other settings describe a {given.name} question.")
         return given
