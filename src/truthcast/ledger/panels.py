@@ -11,7 +11,7 @@ from truthcast.ledger.records import LedgerQuestion, Member
 from truthcast.ledger.state import State
 from truthcast.questions.building import Questions, build_panel
 from truthcast.questions.kinds import Kinds, Number
-from truthcast.questions.panel import ANNULLED, UNRESOLVED, Panel
+from truthcast.questions.panel import ANNULLED, UNRESOLVED, Label, Panel
 from truthcast.questions.revisions import Revisions
 from truthcast.questions.times import NEVER
 
@@ -35,7 +35,7 @@ def panel_of(ledger: Ledger, over_time: bool | None = None, only: Collection[str
     )
 
 
-def chances_of(state: State, decision: str) -> dict[str, float] | None:
+def chances_of(state: State, decision: str) -> dict[Label, float] | None:
     """The chance that each branch's action had, or None if the forecasts could not affect it or it is not known."""
     asked = state.decisions[decision]
     if asked.choice == "sealed" or asked.decided is None:

@@ -220,7 +220,7 @@ class OutcomeItem(Resolution):
     question: str
 
 
-class Outcomes(Body):
+class OutcomeList(Body):
     outcomes: Annotated[list[OutcomeItem], Many]
     """All are recorded, or none."""
 

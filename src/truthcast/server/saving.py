@@ -132,7 +132,7 @@ async def save(call: Call, form: Mapping[str, str]) -> SaveReport:
     return report
 
 
-def _submission(card: AnswerCard, typed: list[str]) -> actions.Submission:
+def _submission(card: AnswerCard, typed: list[str]) -> actions.SentForecast:
     question, (*texts, reason) = card.question, typed
     if question["status"] != "open":
         raise BadBoxes(f"This question closed at {question['closed_at']}, before your forecast arrived.")
@@ -141,7 +141,7 @@ def _submission(card: AnswerCard, typed: list[str]) -> actions.Submission:
     forecast = forecast_in(card.kind, texts, question["yours"])
     if forecast is None and question["yours"] is None:
         raise BadBoxes("A reason is saved with a forecast. Give the forecast too.", range(len(texts)))
-    return actions.Submission(question["id"], forecast, "" if forecast is None else reason)
+    return actions.SentForecast(question["id"], forecast, "" if forecast is None else reason)
 
 
 def _changed_elsewhere(card: AnswerCard, shown: list[str]) -> Refusal:

@@ -13,6 +13,7 @@ from truthcast.ledger.admission.deciding import merit
 from truthcast.ledger.contents import Ledger
 from truthcast.ledger.panels import chances_of
 from truthcast.ledger.records import Change, LedgerQuestion, question_id
+from truthcast.questions.panel import Label
 
 _REWRITING = frozenset({"correct", "delete", "exclude", "readmit", "rename"})
 
@@ -137,7 +138,7 @@ class _Feed:
         if annulled:
             self.tournament.annul(*sorted(annulled), time=time)
         if resolved := [one for one in questions if one.outcome is not None]:
-            published = {one.id: one.published for one in resolved} if state.drift else None
+            published: dict[Label, float] = {one.id: one.published for one in resolved if state.drift}
             self.tournament.resolve({one.id: one.outcome for one in resolved}, time=time, published=published)
         for question in questions:
             del self._unsettled[question.number]

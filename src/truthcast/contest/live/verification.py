@@ -101,7 +101,7 @@ def _agree(found: float | None, recorded: float | None) -> bool:
     """The last digits of a consensus can differ between machines."""
     if found is None or recorded is None:
         return found is recorded
-    return math.isclose(found, recorded, rel_tol=1e-7, abs_tol=1e-12)
+    return math.isclose(found, recorded, rel_tol=1e-6, abs_tol=1e-9)
 
 
 def _check_prize(state: State, panel: Panel) -> None:

@@ -16,7 +16,7 @@ from truthcast.server.store import Row
 from truthcast.server.writer import Answer, Turn
 
 
-class Submission(NamedTuple):
+class SentForecast(NamedTuple):
     question: str
     forecast: Any
     """As the question's kind reads it. None withdraws."""
@@ -34,7 +34,7 @@ class Saved(NamedTuple):
     """The entry that now stands, if there is one and the submission was not refused."""
 
 
-async def submit(call: Call, submissions: Sequence[Submission]) -> list[Row]:
+async def submit(call: Call, submissions: Sequence[SentForecast]) -> list[Row]:
     """Record all of the forecasts or none. What stands already repeats its receipt."""
     member, hidden = _begin(call, submissions), {one.question: _hidden(call.state, one) for one in submissions}
 
@@ -50,7 +50,7 @@ async def submit(call: Call, submissions: Sequence[Submission]) -> list[Row]:
     return await call.service.writer.write(call.state.id, stage, retry(call, request, actor))
 
 
-async def submit_each(call: Call, submissions: Sequence[Submission]) -> list[Saved]:
+async def submit_each(call: Call, submissions: Sequence[SentForecast]) -> list[Saved]:
     """Record each forecast that can be, so that a bad or late one holds up no other.
 
     It takes no idempotency key: each result says what is true of the ledger now.
@@ -73,7 +73,7 @@ async def submit_each(call: Call, submissions: Sequence[Submission]) -> list[Sav
     return [result._replace(row=rows.get(result.question)) for result in results]
 
 
-def _stand_if_needed(turn: Turn, member: int, submission: Submission) -> Row | int | None:
+def _stand_if_needed(turn: Turn, member: int, submission: SentForecast) -> Row | int | None:
     """None if it withdraws from an open question that they have never answered."""
     asked, said = turn.state.question(submission.question), _hidden(turn.state, submission)
     if said is None and asked.closed_at is None and member not in asked.standing:
@@ -81,7 +81,7 @@ def _stand_if_needed(turn: Turn, member: int, submission: Submission) -> Row | i
     return _stand(turn, asked.id, member, said)
 
 
-def _begin(call: Call, submissions: Sequence[Submission]) -> int:
+def _begin(call: Call, submissions: Sequence[SentForecast]) -> int:
     """Returns the forecaster's id, since their name could change before the request has its turn."""
     if len({one.question for one in submissions}) < len(submissions):
         raise InputError("A question appears twice. Give each once.")
@@ -91,7 +91,7 @@ def _begin(call: Call, submissions: Sequence[Submission]) -> int:
     return call.member.id
 
 
-def _hidden(state: State, submission: Submission) -> Fields | None:
+def _hidden(state: State, submission: SentForecast) -> Fields | None:
     question = state.question(submission.question)
     if submission.forecast is None:
         return None

@@ -16,7 +16,7 @@ router = APIRouter(prefix="/api")
 
 async def forecast(question: str, body: bodies.Forecast, call: Forecaster) -> Response:
     """Give or revise a forecast. Returns its receipt. Sending the forecast that stands repeats that receipt."""
-    (row,) = await actions.submit(call, [actions.Submission(question, body.given, body.reason, body.field)])
+    (row,) = await actions.submit(call, [actions.SentForecast(question, body.given, body.reason, body.field)])
     return receipt(row)
 
 
@@ -39,7 +39,7 @@ router.add_api_route(
 @router.delete("/questions/{question}/forecast", **RECEIPT)
 async def withdraw(question: str, call: Forecaster) -> Response:
     """Take a forecast back. Over time, it still counts for as long as it stood. Returns a receipt."""
-    (row,) = await actions.submit(call, [actions.Submission(question, None)])
+    (row,) = await actions.submit(call, [actions.SentForecast(question, None)])
     return receipt(row)
 
 
@@ -49,7 +49,7 @@ async def forecast_in_bulk(tournament: str, body: bodies.Forecasts, call: Foreca
 
     With `each`, it returns `results` instead: for every forecast its `status`, and a `receipt` or a `detail`.
     """
-    submissions = [actions.Submission(item.question, item.given, item.reason, item.field) for item in body.forecasts]
+    submissions = [actions.SentForecast(item.question, item.given, item.reason, item.field) for item in body.forecasts]
     if not body.each:
         return receipts(await actions.submit(call, submissions))
     results = [

@@ -112,7 +112,7 @@ async def resolve_question(question: str, body: bodies.Resolution, call: Organis
 
 
 @router.post("/tournaments/{tournament}/outcomes")
-async def resolve_many(tournament: str, body: bodies.Outcomes, call: Organiser) -> Response:
+async def resolve_many(tournament: str, body: bodies.OutcomeList, call: Organiser) -> Response:
     """Resolve or annul many questions, all or none. Returns `receipts`, in the same order."""
     return receipts(await actions.resolve_many(call, body.outcomes))
 
