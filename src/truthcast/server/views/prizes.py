@@ -1,7 +1,5 @@
 """The prize as it would be paid now. It is worked out once for each state of what it depends on."""
 
-from dataclasses import replace
-
 from truthcast._runtime.wording import counted
 from truthcast.contest.live.payouts import last_close_counted, paid_as_of, prize_of
 from truthcast.contest.notes import on_wide_ranges
@@ -63,7 +61,7 @@ async def prize(call: Call, purse: Money | None = None) -> Fields:
         for name, amount, share in zip(paid.forecasters, amounts, paid.shares, strict=True)
     ]
     payouts.sort(key=lambda row: (-(row["cents"] or 0), -row["share"], row["forecaster"]))
-    return document | {"payouts": payouts, "notes": [*notes, *paid.findings, *await range_notes(call)]}
+    return document | {"payouts": payouts, "notes": [*notes, *paid.findings]}
 
 
 async def range_notes(call: Call) -> tuple[str, ...]:
@@ -71,13 +69,8 @@ async def range_notes(call: Call) -> tuple[str, ...]:
     state, scores = call.state, call.contest.scores
     if not any(isinstance(question.kind, Number) for question in state.questions.values()):
         return ()
-
-    def check(panel: Panel) -> tuple[str, ...]:
-        return on_wide_ranges(replace(panel, questions=list(map(str, panel.titles or ()))))
-
-    return await scores.cached(
-        "ranges", (len(state.changes), state.asked, len(state.open)), lambda: scores.compute(check)
-    )
+    basis = len(state.changes), state.asked, len(state.open)
+    return await scores.cached("ranges", basis, lambda: scores.compute(on_wide_ranges))
 
 
 def _cut_off(call: Call) -> CutOff:
