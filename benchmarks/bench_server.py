@@ -5,6 +5,7 @@ HTTP on kept connections, so that they cost far less than any server that they m
 """
 
 import asyncio
+import gc
 import json
 import multiprocessing
 import random
@@ -212,10 +213,13 @@ def closing(deadlines: int) -> float:
     asking = Turn("cup", state, state.time, staged)
     for number in range(deadlines):
         asking.append("question", {"title": "Q", "closes_at": asking.time + 1 + number})
+    gc.disable()  # a full collection falls in the long run and never in the short one, which would hide the shape
     started = time.process_time()
     asyncio.run(Turn("cup", state, asking.time + deadlines, staged).close_due())
+    seconds = time.process_time() - started
+    gc.enable()
     assert not state.open
-    return time.process_time() - started
+    return seconds
 
 
 def measure() -> Iterator[Ratio]:
