@@ -4,13 +4,10 @@ import pytest
 from server.harness import ORGANISER, in_thread, submit
 from sqlalchemy import text
 
-from truthcast.server import api, forms, limits, pages
+from truthcast.server import api, limits, pages
 
 ROUTES = [
-    (method, route.path)
-    for router in (api.router, pages.router, forms.router)
-    for route in router.routes
-    for method in route.methods
+    (method, route.path) for router in (api.router, pages.router) for route in router.routes for method in route.methods
 ]
 OPEN_TO_ALL = {"/", "/sign-in", "/invitation", "/sign-out", "/docs", "/static/{name}"}
 GUARDED = [(method, path) for method, path in ROUTES if path not in OPEN_TO_ALL]

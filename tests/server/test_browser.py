@@ -217,3 +217,24 @@ def test_without_javascript_a_pasted_link_signs_in_and_turning_the_page_saves(br
             page.keyboard.press("Enter")
         assert "an even chance that it is below 4" in look(page, "no-script-saved")
     assert standing(cup) == [0.62, 4]
+
+
+def test_a_draft_on_a_deleted_question_is_shown_once_and_then_nags_no_more(browser, site):
+    cup = site.tournament("ann")
+    kept, seen_to_go, gone_unseen = cup.ask(), cup.ask(), cup.ask()
+    with forecaster(browser, site, cup.tokens["ann"]) as page:
+        box(page, kept).fill("10"), box(page, seen_to_go).fill("20")
+        site.ok("DELETE", f"/api/questions/{seen_to_go}")
+        save(page, "Saved 1 forecast")
+        assert "the organiser has deleted" in state(page, seen_to_go)
+        assert "1 forecaster" in page.locator(f"#{kept} .facts").inner_text()
+        assert (box(page, seen_to_go).input_value(), drafts(page)) == ("20", [])
+        box(page, kept).fill("11")
+        save(page, "Saved 1 forecast")
+        assert "deleted" not in page.inner_text("#summary")
+        box(page, gone_unseen).fill("30")
+        site.ok("DELETE", f"/api/questions/{gone_unseen}")
+        page.reload()
+        follow(page, "Show")
+        assert "You had typed: 30" in look(page, "deleted")
+        assert drafts(page) == []

@@ -124,7 +124,8 @@ def test_no_page_depends_on_a_sealed_forecast_or_its_reason(site, sees_consensus
         cup.bulk("bob", [(hidden, 0.5), (sibling, 0.4)]), cup.forecast("ann", sibling, 0.7)
         play(site, cup, 2, ann=0.8, bob=0.4)
         cup.resolve(sibling, 1)
-        paths = [route.path for route in pages.router.routes if re.search("{tournament}|{question}", route.path)]
+        paths = [route.path for route in pages.router.routes if "GET" in route.methods]
+        paths = [path for path in paths if re.search("{tournament}|{question}", path)]
         place = {"tournament": cup.id, "question": hidden, "forecaster": 1}
         addresses = sorted({path.format(**place, name=name) for path in paths for name in views.RESULT_FILES})
         texts = {}

@@ -8,7 +8,7 @@ from server.harness import ORGANISER, submit
 
 from truthcast.questions.kinds import Choice, Date, Number, YesNo
 from truthcast.server import limits, sessions
-from truthcast.server.boxes import BadBoxes, forecast_in, texts_of
+from truthcast.server.pages.forecast_boxes import BadBoxes, forecast_in, texts_of
 
 RANGE = Number((0.1, 0.5, 0.9), 0, 5000)
 OPTIONS = Choice(("a", "b", "c"))
@@ -38,6 +38,9 @@ def standing(cup, name="ann"):
         (OPTIONS, ["99.5", "0.5", ""], [0.995, 0.005, 0]),
         (RANGE, ["0,5", "1,200", "2 500.5"], {"0.1": 0.5, "0.5": 1200, "0.9": 2500.5}),
         (Number(low=-5, high=5), ["−1,25"], -1.25),
+        (Number(low=0, high=5), ["1.250"], 1.25),
+        (Number(low=0, high=3000), ["1.2340"], 1.234),
+        (RANGE, ["3%", "£1,200", "1.200.000,5 €"], {"0.1": 3, "0.5": 1200, "0.9": 1_200_000.5}),
         (Date(low=0, high=9), ["2031-03-01"], "2031-03-01"),
         (RANGE, ["", "", ""], None),
     ],
@@ -55,7 +58,9 @@ def test_boxes_are_read_as_people_type_them(kind, texts, forecast):
         (OPTIONS, ["0.5", "0.3", "0.2"], [0, 1, 2], []),
         (RANGE, ["", "5", "inf"], [0, 2], []),
         (RANGE, ["1", "9", "8"], [1, 2], []),
-        (Number(low=0, high=5), ["1,250"], [0], [["1.250"], ["1250"]]),
+        (Number(low=0, high=5), ["1,250"], [0], [["1.25"], ["1250"]]),
+        (Number(low=0, high=3000), ["1.234"], [0], [["1.2340"], ["1234"]]),
+        (Number(low=500, high=3000), ["3.200"], [0], [["3.2"], ["3200"]]),
         (Date(low=0, high=9), ["soon"], [0], []),
     ],
 )
@@ -67,7 +72,14 @@ def test_every_bad_box_is_marked_and_a_doubt_is_put_as_a_choice(kind, texts, mar
 
 @pytest.mark.parametrize(
     ("kind", "forecast"),
-    [(YesNo(), 0.125), (YesNo(), 0.0004), (Number(), 1234.5678), (Number(), 1e-9), (Date(), "2031-03-01")],
+    [
+        (YesNo(), 0.125),
+        (YesNo(), 0.0004),
+        (Number(), 1234.5678),
+        (Number(low=0, high=3000), 1.234),
+        (Number(), 1e-9),
+        (Date(), "2031-03-01"),
+    ],
 )
 def test_a_saved_forecast_reads_back_from_its_boxes_unchanged(kind, forecast):
     assert forecast_in(kind, texts_of(kind, forecast), forecast) == forecast
@@ -96,6 +108,14 @@ def test_every_kind_can_be_answered_with_a_reason(cup, ann):
     assert "80% likely from 10 to 40 ; an even chance that it is below 20" in text_of(page)
     assert "nothing new to save" in text_of(Form(ann, page).send())
     assert "12.5% Two lines" in text_of(ann.get(f"/tournaments/{cup.id}/history"))
+
+
+def test_a_long_reason_is_refused_whole_and_never_cut(cup, ann):
+    question = cup.ask()
+    page = form_at(ann, f"/tournaments/{cup.id}").type(question, "62", reason="x" * 600).send()
+    assert "600 characters. The limit is 500" in state_of(page, question)
+    assert Form(ann, page).fields[f"{question} reason"] == "x" * 600
+    assert "maxlength" not in page.text  # with it, a browser cuts what is pasted and says nothing
 
 
 def test_the_notice_of_a_save_does_not_come_back_with_back(cup, ann):

@@ -66,7 +66,7 @@ def test_an_honest_ledger_verifies_and_reports_the_organisers_interventions(stor
     assert "Payouts by compound" in done.out
     for text in (
         "was corrected from no to yes", "was annulled. Reason: Unclear", "the close was moved from", "was deleted",
-        "cat was renamed Cat", "Cat was excluded", "was drawn from 2 actions", "Reissued: 1", "Without a receipt",
+        "cat was renamed Cat", "Cat was excluded", "was drawn from 2 plans", "Reissued: 1", "Without a receipt",
     ):  # fmt: skip
         assert text in done.err
 

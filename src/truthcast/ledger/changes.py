@@ -59,9 +59,9 @@ def _about_questions(state: State, change: Change, questions: list[LedgerQuestio
             old, new = (first.outcome_text(fields["outcome"]) or "annulled" for fields in (before, body))
             return f"The outcome of {whole} was corrected from {old} to {new}{_published(first, change)}"
     if "chances" not in body:
-        return f"For {whole}, the organiser chose the action {body['action']}"
-    among, chance = counted(len(questions), "action"), body["chances"][body["action"]]
-    return f"For {whole}, {body['action']} was drawn from {among}, having had a chance of {100 * chance:.3g}%"
+        return f"For {whole}, the organiser chose the plan “{body['action']}”"
+    among, chance = counted(len(questions), "plan"), body["chances"][body["action"]]
+    return f"For {whole}, “{body['action']}” was drawn from {among}, with a chance of {100 * chance:.3g}%"
 
 
 def _edited(field: str, before: Fields, after: Fields) -> str:

@@ -11,7 +11,7 @@ from fastapi import FastAPI, Request
 
 from truthcast import __version__
 from truthcast.errors import InputError
-from truthcast.server import api, faults, forms, organiser, pages
+from truthcast.server import api, faults, organiser, pages
 from truthcast.server.guard import Guard
 from truthcast.server.service import Service
 
@@ -29,7 +29,7 @@ def create_app(service: Service) -> FastAPI:
         description=DESCRIPTION,
         docs_url=None,  # the stock page runs another host's script; `pages` has one that runs none
         redoc_url=None,
-        routes=[*api.router.routes, *pages.router.routes, *forms.router.routes, *organiser.router.routes],
+        routes=[*api.router.routes, *pages.router.routes, *organiser.router.routes],
         lifespan=lambda app: service.running(),
         exception_handlers=dict.fromkeys(faults.HANDLED, faults.answer_fault),
     )

@@ -14,12 +14,10 @@ from starlette.datastructures import UploadFile
 
 from truthcast._runtime.wording import counted
 from truthcast.ledger.entries import canonical
-from truthcast.ledger.limits import REASON
 from truthcast.prizes.methods import METHODS
 from truthcast.report import wording
 from truthcast.server import limits
 from truthcast.server.api import address_of
-from truthcast.server.saving import fingerprint
 from truthcast.server.service import Call, Role, Service
 from truthcast.server.sessions import COOKIE, Session
 
@@ -47,11 +45,9 @@ _TEMPLATES.filters |= {
     "figure": wording.figure,
     "counted": counted,
     "timed": timed,
-    "fingerprint": fingerprint,
 }
 _TEMPLATES.filters["tone"] = lambda gain: "better" if round(gain, 3) > 0 else "worse" if round(gain, 3) < 0 else ""
-_TEMPLATES.globals |= {"prize_method": METHODS.get, "longest_reason": REASON}
-_TEMPLATES.globals["new_key"] = lambda: secrets.token_hex(16)
+_TEMPLATES.globals |= {"prize_method": METHODS.get, "new_key": lambda: secrets.token_hex(16)}
 MOST_FIELDS = 2 * limits.PAGE_ROWS * 101 + 10
 
 
@@ -76,7 +72,6 @@ class Visit:
         html = _TEMPLATES.get_template(template).render(
             viewer=self.call.viewer,
             csrf=self.session.csrf,
-            typed=self.form if error else {},
             error=error,
             notice=notice if arrived and not error else self.notice,
             seat=self.seat,

@@ -25,7 +25,7 @@ def test_an_edit_keeps_the_forecasts_and_shows_what_it_replaced(site, desk):
     page = desk.post(
         mend(question, "/edit"), title="Rain?", details="By eye", closes=desk.later(72), edit_reason="Typo"
     )
-    assert all(said in page.text for said in ("in 3 days", "from “Rian?” to “Rain?”", "were: By the gauge", "Typo"))
+    assert all(said in page.text for said in ("in 3 days", "from “Rian?” to “Rain?”", "before By the gauge", "Typo"))
     assert (asked(cup)["Rain?"]["closes_at"][:16], asked(cup)["Rain?"]["forecasters"]) == (desk.later(72), 1)
 
 
@@ -120,13 +120,39 @@ def test_many_outcomes_are_recorded_together_or_not_at_all(site, desk):
     site.clock.advance(1)
     typed = dict(zip(names, ["no", "annulled", "1,250", "1,250", "May"], strict=True)) | {f"outcome {early}": "yes"}
     page = desk.post(manage(cup, "/outcomes"), typed)
-    assert page.marked == {name.replace(" ", "-") for name in (*names[3:], f"why {early}")}
+    assert page.marked == {name.replace(" ", "-") for name in (*names[3:], "why")}
     assert cup.entries("resolve") == []
-    typed |= {names[3]: "", names[4]: "2091-05-03", f"why {early}": "wrong"}
+    typed |= {names[3]: "", names[4]: "2091-05-03", "why": "wrong"}
     assert "Recorded 5 outcomes" in desk.post(manage(cup, "/outcomes"), typed, reason="A tie").text
     assert [one["outcome"] for one in asked(cup).values()] == [0, None, 1250, None, "2091-05-03", 1]
     assert [entry["reason"] for entry in cup.entries("annul")] == ["A tie"]
     assert asked(cup)["Early?"]["closes_at"] == asked(cup)["Early?"]["closed_at"]
+
+
+def test_one_answer_serves_all_that_end_early_and_moves_no_other_close(site, desk):
+    cup = site.tournament("Ann")
+    nearly_due, by_hand, *early = cup.ask(hours=1.05), *(cup.ask(hours=YEAR) for _ in range(3))
+    site.clock.advance(1)
+    cup.post(by_hand, "close")
+    assert desk.get(manage(cup, "/outcomes")).text.count("Was the date wrong?") == 1
+    desk.post(manage(cup, "/outcomes"), {f"outcome {one}": "no" for one in (nearly_due, by_hand, *early)}, why="wrong")
+    moved = [one["id"] for one in cup.read("questions")["questions"] if one["closes_at"] == one["closed_at"]]
+    assert (moved, len(cup.entries("resolve"))) == (early, 4)
+
+
+def test_ending_early_is_called_honest_only_where_forecasts_count_over_time(site, desk):
+    for timing, said, unsaid in [("average", "keeps honesty", "exaggerate"), ("final", "exaggerate", "keeps honesty")]:
+        text = desk.get(mend(site.tournament(timing=timing).ask(hours=YEAR))).text
+        assert (said in text, unsaid in text) == (True, False)
+
+
+def test_an_outcome_whose_point_may_part_thousands_is_asked_about(site, desk):
+    cup = site.tournament()
+    question = cup.ask(hours=1, low=500, high=3000)
+    site.clock.advance(2)
+    assert "could be 1.72 or 1720" in desk.post(mend(question, "/resolve"), outcome="1.720").text
+    desk.post(mend(question, "/resolve"), outcome="1 720,50 €")
+    assert cup.question(question)["outcome"] == 1720.5
 
 
 def test_a_sheet_of_outcomes_fills_the_boxes_and_records_nothing(site, desk):

@@ -38,9 +38,13 @@ def test_finalising_pays_what_the_preview_showed_and_leaves_out_early_outcomes(s
     assert not cup.read()["finalised"]
     final = finalise(desk, cup, preview, sure="on")
     assert paid(cup) == {"Ann": 700, "Bob": 300}
-    assert all("Ann 70.0% 700.00 Bob 30.0% 300.00" in page.text for page in (preview, final))
+    assert all("Ann 70.00% 700.00 Bob 30.00% 300.00" in page.text for page in (preview, final))
     files = re.findall(r'href="([^"]+/files/[^"]+)"', final.source)
-    assert [desk.get(address).status for address in files] == [200] * 4
+    assert [desk.get(address).status for address in files] == [200] * 6
+    assert not re.search(
+        "Awaiting|for now",
+        "".join(desk.get(f"/tournaments/{cup.id}/{part}").text for part in ("results", "leaderboard")),
+    )
 
 
 def test_a_preview_that_has_gone_stale_cannot_be_finalised(site, desk):
@@ -50,7 +54,7 @@ def test_a_preview_that_has_gone_stale_cannot_be_finalised(site, desk):
     cup.post(question, "correct", outcome="yes")
     refused = finalise(desk, cup, preview, sure="on")
     assert (refused.status, cup.read()["finalised"]) == (409, False)
-    assert "Bob 70.0% 70.00" in refused.text
+    assert "Bob 70.00% 70.00" in refused.text
     assert 'name="sure" checked' not in refused.source
 
 

@@ -1,18 +1,14 @@
 """Read a form's boxes, or a spreadsheet's row. Every bad one is noted, so that all can be marked at once."""
 
-import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-import polars as pl
-
 from truthcast.errors import InputError
-from truthcast.io.numbers import parse_numbers
 from truthcast.prizes.money import to_cents
-from truthcast.server.bodies import bare_amount
 from truthcast.server.organiser.local_time import clock_at, instant_of, spelled, zone_named
+from truthcast.server.typed_numbers import number_in, plain_number
 
 _LAST_YEAR = 9000
 """Python's calendar ends with 9999, which leaves no room to change zones."""
@@ -58,23 +54,20 @@ class Boxes:
         return [line.strip() for line in self.text(name).splitlines() if line.strip()]
 
     def number(self, name: str, *, if_empty: str | None = None) -> float | None:
-        """In the question's own units, so 5% is 5 and $20 is 20."""
         if not (text := self.text(name, if_empty=if_empty)):
             return None
-        (value,), _ = parse_numbers(pl.Series([bare_amount(text)]), may_be_large=True)
-        if math.isfinite(value):
-            return float(value)
-        self.refuse(name, f"“{text[:40]}” is not clearly a number. Write it as in 1250 or 1.25.")
-        return None
+        if (value := number_in(text)) is None:
+            self.refuse(name, f"“{text[:40]}” is not clearly a number. Write it as in 1250 or 1.25.")
+        return value
 
     def purse(self) -> str | None:
         if not (text := self.text("purse")):
             return None
         try:
-            to_cents(bare_amount(text), "The purse")
+            to_cents(plain_number(text), "The purse")
         except InputError:
             self.refuse("purse", f"“{text[:40]}” is not clearly a sum of money. Write it as in 500, $1,000 or 12.50.")
-        return text
+        return plain_number(text)
 
     def day(self, name: str, *, if_empty: str | None = None) -> str | None:
         """As in 2031-07-01, which is how a browser sends a date."""

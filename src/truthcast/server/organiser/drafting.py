@@ -1,5 +1,6 @@
 """From boxes to a question. One form's boxes, a decision's and a spreadsheet's rows are all read here."""
 
+from collections import Counter
 from contextlib import suppress
 from typing import Any
 
@@ -65,7 +66,9 @@ def _read_kind(boxes: Boxes) -> dict[str, Any]:
             return {}
         case "choice" | "ordered":
             if len(options := boxes.lines("options")) < 2:
-                boxes.refuse("options", "Give at least two options.")
+                boxes.refuse("options", "Give at least two options: one to a line or, in a sheet, parted by |.")
+            elif repeated := [option for option, count in Counter(options).items() if count > 1]:
+                boxes.refuse("options", f"“{repeated[0][:80]}” is among the options twice.")
             return {"options": options, "ordered": kind == "ordered"}
         case "number":
             low = boxes.number("low", if_empty=_NEEDS_A_RANGE.format("lowest value"))

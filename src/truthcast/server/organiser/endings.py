@@ -1,6 +1,5 @@
 """How a question ends: its outcome as typed, and why it is ending before its time."""
 
-import re
 from typing import Any, NamedTuple
 
 from truthcast.ledger.admission.paying import is_scored
@@ -9,8 +8,8 @@ from truthcast.questions.kinds import Date, Number
 from truthcast.server import views
 from truthcast.server.organiser.boxes import Boxes
 from truthcast.server.organiser.local_time import from_now
-from truthcast.server.percentages import percent_in
 from truthcast.server.service import Call
+from truthcast.server.typed_numbers import doubtful_readings, percent_in
 
 ANNULLED = "annulled"
 _NEARLY_ALL = 0.9
@@ -40,13 +39,13 @@ def earliness(call: Call, question: LedgerQuestion) -> Earliness | None:
     return None if makes_no_difference else Earliness(from_now(question.closes_at, now), share)
 
 
-def read_date_was_wrong(call: Call, question: LedgerQuestion, boxes: Boxes, name: str) -> bool:
+def read_date_was_wrong(call: Call, question: LedgerQuestion, boxes: Boxes) -> bool:
     """There is no safe default: one answer flattens the question, and the other can reward a lie."""
     if question.status != "open":
         return False
-    answer = boxes.text(name)
+    answer = boxes.text("why")
     if answer not in ("known", "wrong") and earliness(call, question):
-        boxes.refuse(name, "It is not due to close yet. Say whether the outcome is known early or the date was wrong.")
+        boxes.refuse("why", "The close has not come. Say whether the outcome is known early or the date was wrong.")
     return answer == "wrong"
 
 
@@ -59,10 +58,9 @@ def read_outcome(question: LedgerQuestion, boxes: Boxes, name: str) -> Any:
         return text
     if isinstance(kind, Date):
         return boxes.day(name)
-    value = boxes.number(name)
-    if value and re.fullmatch(r"\d+,\d{3}", text) and value / 1000 <= (kind.high or 0) < value:
-        boxes.refuse(name, f"“{text}” could be {value / 1000:g} or {value:g}. Write it without the comma.")
-    return value
+    if both := doubtful_readings(text, kind.low, kind.high):
+        boxes.refuse(name, f"“{text}” could be {' or '.join(both)}. Write the one that you mean.")
+    return boxes.number(name)
 
 
 def read_published(boxes: Boxes, name: str) -> float | None:

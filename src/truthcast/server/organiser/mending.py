@@ -47,7 +47,7 @@ async def resolve(visit: Organiser) -> Response:
     async def act(boxes: Boxes) -> str:
         call = visit.call
         outcome, published = read_outcome(call.question, boxes, "outcome"), read_published(boxes, "published")
-        date_was_wrong = read_date_was_wrong(call, call.question, boxes, "why")
+        date_was_wrong = read_date_was_wrong(call, call.question, boxes)
         boxes.raise_if_bad()
         await actions.resolve(
             call, bodies.Resolution(outcome=outcome, date_was_wrong=date_was_wrong, published=published)
@@ -61,7 +61,7 @@ async def resolve(visit: Organiser) -> Response:
 async def close(visit: Organiser) -> Response:
     async def act() -> Response:
         boxes, question = Boxes(visit.form), visit.call.question
-        date_was_wrong = read_date_was_wrong(visit.call, question, boxes, "why")
+        date_was_wrong = read_date_was_wrong(visit.call, question, boxes)
         boxes.raise_if_bad()
         await actions.close(visit.call, date_was_wrong)
         if question.decision:

@@ -25,6 +25,7 @@ from truthcast.server.organiser.showing import attempt, managing, show
 from truthcast.server.pages import Organiser, Page, paged
 from truthcast.server.rendering import Visit
 from truthcast.server.service import Call
+from truthcast.server.typed_numbers import as_number
 
 _COLUMNS: Columns = {"title": ("question text", "question title"), "question": ("id",), "outcome": ()}
 
@@ -40,7 +41,7 @@ async def outcomes_form(visit: Organiser, page: Page = 1) -> Response:
     sent = [question for question in waiting if f"outcome {question.id}" in visit.form]
     chosen, paging = (sent, (1, 1)) if sent else paged(waiting, page)
     questions = [
-        document | {"early": earliness(call, question) if question.status == "open" else None}
+        document | {"early": earliness(call, question)}
         for question, document in zip(chosen, await views.questions(call, chosen), strict=True)
     ]
     filled = bool(sent) and "sheet" in visit.form
@@ -79,12 +80,13 @@ def _typed_outcomes(call: Call, form: dict[str, str]) -> list[bodies.OutcomeItem
     for question in map(call.state.question, named):
         outcome = read_outcome(question, boxes, f"outcome {question.id}")
         annulled = outcome == ANNULLED
+        ends_early = not annulled and earliness(call, question) is not None
         items.append(
             {
                 "question": question.id,
                 "outcome": outcome,
                 "reason": boxes.text("reason") if annulled else "",
-                "date_was_wrong": not annulled and read_date_was_wrong(call, question, boxes, f"why {question.id}"),
+                "date_was_wrong": ends_early and read_date_was_wrong(call, question, boxes),
                 "published": None if annulled else read_published(boxes, f"published {question.id}"),
             }
         )
@@ -149,11 +151,13 @@ def _box_value(question: LedgerQuestion, as_day: str, cell: str) -> str:
     if outcome == ANNULLED:
         return ANNULLED
     number = kind.read_outcome(outcome, "The outcome")
-    return str(kind.plain_outcome(number)) if kind.name in ("number", "date") else kind.show_outcome(number)
+    return as_number(number) if kind.name == "number" else kind.show_outcome(number)
 
 
 def _require_same_outcome(question: LedgerQuestion, value: str) -> None:
     """A sheet that is kept up to date still holds the outcomes that were entered from it before."""
     recorded = ANNULLED if question.outcome is None else str(question.outcome)
+    if isinstance(question.outcome, float):
+        recorded = as_number(question.outcome)
     if _box_value(question, recorded, recorded) != value:
         raise InputError("It has another outcome already. To change that, correct it on the question's own page.")

@@ -7,7 +7,6 @@ from fastapi import Response
 from pydantic import ValidationError
 
 from truthcast.errors import InputError
-from truthcast.ledger import limits
 from truthcast.server.faults import explained
 from truthcast.server.organiser.boxes import RefusedBoxes
 from truthcast.server.organiser.local_time import zone_names
@@ -26,7 +25,6 @@ def form_values(visit: Visit) -> dict[str, Any]:
         "boxes": visit.form or visit.request.query_params,
         "bad": getattr(visit.request.state, "bad_boxes", {}),
         "zones": zone_names(),
-        "limits": limits,
     }
 
 

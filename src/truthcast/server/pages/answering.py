@@ -10,9 +10,9 @@ from truthcast.ledger.entries import Fields
 from truthcast.ledger.kinds import forecast_in
 from truthcast.server import limits, views
 from truthcast.server.pages import standings
+from truthcast.server.pages.saving import AnswerCard, Refusal, cards_of
 from truthcast.server.pages.shared import Forecaster, Page, Reader, in_tournament, paged
 from truthcast.server.rendering import Visit
-from truthcast.server.saving import AnswerCard, Refusal, cards_of
 from truthcast.server.service import Call
 
 router = APIRouter(include_in_schema=False)
@@ -23,14 +23,15 @@ async def open_questions(visit: Reader, start: str = "", show: Annotated[list[st
     """`show` picks out questions, open or not, on which the browser holds drafts."""
     call = visit.call
     if show:
-        return await page_of(visit, await cards_of(call, show[: limits.PAGE_ROWS]), selection=True)
+        selection = show[: limits.PAGE_ROWS]
+        return await page_of(visit, await cards_of(call, selection), selection)
     if call.state.questions and not call.state.open:
         return await standings.results(visit)
     ids, first = _in_order(call, start)
     return await page_of(visit, await cards_of(call, ids[first : first + limits.PAGE_ROWS]))
 
 
-async def page_of(visit: Visit, cards: Sequence[AnswerCard], selection: bool = False) -> Response:
+async def page_of(visit: Visit, cards: Sequence[AnswerCard], selection: Sequence[str] = ()) -> Response:
     """A page is named by its first question, not by a number, so a close elsewhere shifts nothing on or off it."""
     call, turns = visit.call, []
     if cards and not selection:
@@ -39,7 +40,8 @@ async def page_of(visit: Visit, cards: Sequence[AnswerCard], selection: bool = F
         turns = [("Previous", ids[max(first - limits.PAGE_ROWS, 0)])] if first else []
         turns += [("Next", question) for question in ids[first:] if question not in shown][:1]
     values = {"start": visit.request.query_params.get("start"), "decisions": await _decisions(call, cards)}
-    return in_tournament(visit, "open.html", cards=cards, turns=turns, selection=selection, **values)
+    deleted = [question for question in selection if question not in call.state.questions]
+    return in_tournament(visit, "open.html", cards=cards, turns=turns, selection=selection, deleted=deleted, **values)
 
 
 @router.get("/questions/{question}")

@@ -8,7 +8,7 @@ from truthcast.ledger.admission.rules import prize_terms
 from truthcast.ledger.entries import Fields
 from truthcast.report.feedback import Feedback
 from truthcast.server import actions, api, views
-from truthcast.server.charts import leaderboard_charts
+from truthcast.server.pages.charts import leaderboard_charts
 from truthcast.server.pages.shared import Page, Reader, in_tournament, paged
 from truthcast.server.service import Call
 

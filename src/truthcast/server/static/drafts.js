@@ -31,6 +31,13 @@ function showDraftsElsewhere() {
     showDraftsElsewhere();
   };
 }
+
+// A draft on a deleted question can never be saved. It is shown one last time, in case the question is asked again.
+for (const banner of document.querySelectorAll("[data-deleted]")) {
+  const typed = drafts.get(banner.dataset.deleted);
+  if (typed) banner.querySelector("bdi").textContent = `You had typed: ${typed.filter(Boolean).join(" · ")}`;
+  drafts.drop(banner.dataset.deleted);
+}
 showDraftsElsewhere();
 
 for (const form of document.querySelectorAll("[data-signs-out]")) {

@@ -2,7 +2,7 @@
 // The server alone judges a forecast, and only its answer marks one as saved.
 
 const form = document.getElementById("forecasts"), summary = document.getElementById("summary");
-const cards = [...form.querySelectorAll(".answer")];
+let cards = [...form.querySelectorAll(".answer")];
 const edited = new Set();
 let draftsAreKept = true, saving = false, saves = 0;
 
@@ -26,7 +26,7 @@ function remember(card) {
 // Good enough for a preview. A comma before three digits parts thousands, and any other is a decimal point.
 function numberIn(box) {
   if (box.type === "date") return box.valueAsNumber / 86_400_000;
-  const text = box.value.replace(/[%\s]/g, "").replace("−", "-");
+  const text = box.value.replace(/[%\s\p{Sc}]/gu, "").replace("−", "-");
   return text ? Number(/^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(text) ? text.replaceAll(",", "") : text.replace(",", ".")) : NaN;
 }
 
@@ -88,10 +88,22 @@ function takeAnswer(card, answer, sent) {
   }
   for (const field of fieldsOf(card)) field.readOnly = fieldsOf(answer)[0].readOnly;
   stateOf(card).replaceWith(stateOf(answer));
+  card.querySelector(".facts")?.replaceWith(answer.querySelector(".facts"));
   // Any other draft under this question's name was typed in another tab, and is not ours to drop.
   if (isUnsaved(card) || [sent, textsOf(card)].some((texts) => same(drafts.get(card.id), texts))) remember(card);
   show(card);
   if (hadFocus) fieldsOf(card)[0].focus();
+}
+
+// What was typed stays in sight, but the card leaves the form.
+function markDeleted(card) {
+  stateOf(card).replaceChildren(Object.assign(document.createElement("p"), {
+    className: "deleted", textContent: "Not saved: the organiser has deleted this question.",
+  }));
+  for (const field of fieldsOf(card)) field.readOnly = true;
+  drafts.drop(card.id);
+  edited.delete(card);
+  cards = cards.filter((other) => other !== card);
 }
 
 async function save(button) {
@@ -113,6 +125,7 @@ async function save(button) {
   cards.forEach((card, index) => {
     const answer = page.getElementById(card.id);
     if (answer) takeAnswer(card, answer, sent[index]);
+    else if (fields.has(`was ${card.id}`)) markDeleted(card);
   });
   document.getElementById("receipts")?.replaceWith(page.getElementById("receipts"));
   for (const banner of document.querySelectorAll("#notice, #error")) banner.remove();
@@ -124,13 +137,14 @@ async function save(button) {
 
 // A tab that was left for a while catches up with closes, and with what was saved on another device.
 async function catchUp() {
-  if (document.hidden || saving || !form.isConnected) return;
+  if (document.hidden || saving || !cards.length || !form.isConnected) return;
   const savesBefore = saves, wanted = new URLSearchParams(cards.map((card) => ["show", card.id]));
   const page = await fetchPage(`/tournaments/${document.body.dataset.seat.split(" ")[0]}?${wanted}`);
   if (saves !== savesBefore || page?.body.dataset.seat !== document.body.dataset.seat) return;
   for (const card of cards) {
     const answer = page.getElementById(card.id), isLeftAlone = !edited.has(card) && !isUnsaved(card);
-    if (answer && !card.querySelector(".refusal")) takeAnswer(card, answer, isLeftAlone ? textsOf(card) : []);
+    if (!answer) markDeleted(card);
+    else if (!card.querySelector(".refusal")) takeAnswer(card, answer, isLeftAlone ? textsOf(card) : []);
   }
   if (!summary.matches(".worse")) countUnsaved();
 }

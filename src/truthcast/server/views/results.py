@@ -21,7 +21,7 @@ from truthcast.server.service import Call
 from truthcast.server.views.prizes import prize, prize_now, purse_in_cents
 
 T = TypeVar("T")
-RESULT_FILES = ("report.html", "leaderboard.csv", "questions.csv", "payouts.csv")
+RESULT_FILES = ("report.html", "leaderboard.csv", "questions.csv", "consensus.csv", "journal.csv", "payouts.csv")
 
 
 async def leaderboard(call: Call) -> Fields:
@@ -83,7 +83,11 @@ async def results_file(call: Call, name: str) -> tuple[bytes, str]:
         )
 
         report = Report(found, title, paid, purse_known=known)
-        return report.html.encode(errors="replace") if name == "report.html" else to_csv(report.tables[name[:-4]])
+        if name == "report.html":
+            return report.html.encode(errors="replace")
+        if (table := report.tables.get(name.removesuffix(".csv"))) is None:
+            raise Unknown("There is nothing in this file yet. It fills as questions are scored.")
+        return to_csv(table)
 
     content = await _once(call, name, (found, paid), make)
     return content, "text/html" if name == "report.html" else "text/csv"

@@ -10,7 +10,7 @@ from truthcast._runtime.wording import counted
 from truthcast.ledger.entries import Fields
 from truthcast.questions.kinds import Kind
 from truthcast.server import actions, views
-from truthcast.server.boxes import BadBoxes, Box, Offer, boxes_of, forecast_in, texts_of
+from truthcast.server.pages.forecast_boxes import BadBoxes, Box, Offer, boxes_of, forecast_in, texts_of
 from truthcast.server.service import Call
 
 
@@ -38,6 +38,10 @@ class AnswerCard:
     @property
     def saved(self) -> list[str]:
         return [*texts_of(self.kind, self.question["yours"]), self.question["your_reason"] or ""]
+
+    @property
+    def fingerprint(self) -> str:
+        return _fingerprint(self.saved)
 
     @property
     def texts(self) -> list[str]:
@@ -96,10 +100,10 @@ def typed_in(form: Mapping[str, str], question: str) -> list[str]:
 def is_meant(form: Mapping[str, str], question: str) -> bool:
     """A question that was left alone is not sent on, so a stale page cannot undo a forecast made elsewhere."""
     asked_for = f"edited {question}" in form or f"instead {question}" in form
-    return asked_for or fingerprint(typed_in(form, question)) != form[f"was {question}"]
+    return asked_for or _fingerprint(typed_in(form, question)) != form[f"was {question}"]
 
 
-def fingerprint(texts: Sequence[str]) -> str:
+def _fingerprint(texts: Sequence[str]) -> str:
     """What a page showed. It is JSON, so the page's script can read it too."""
     return json.dumps(list(texts), ensure_ascii=False, separators=(",", ":"))
 

@@ -6,9 +6,10 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Request, Response
 
 from truthcast.ledger.entries import sha256
-from truthcast.server import saving, views
+from truthcast.server import views
 from truthcast.server.limits import Refused
-from truthcast.server.pages import Anyone, Organiser, answering, site
+from truthcast.server.pages import answering, saving, site
+from truthcast.server.pages.shared import Anyone, Organiser
 from truthcast.server.rendering import MOST_FIELDS, Visit, Visiting, fault_page
 from truthcast.server.sessions import Session, comes_from_elsewhere
 

@@ -1,6 +1,5 @@
 """The boxes in which each kind of forecast is typed, and the forecast that their texts stand for."""
 
-import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -8,9 +7,7 @@ from typing import Any, NamedTuple
 from truthcast.errors import InputError
 from truthcast.questions.chances import misses_one
 from truthcast.questions.kinds import Date, Kind, Number, show_chance
-from truthcast.server.percentages import as_percent, percent_in
-
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+from truthcast.server.typed_numbers import as_number, as_percent, doubtful_readings, number_in, percent_in
 
 
 class Box(NamedTuple):
@@ -57,7 +54,7 @@ def texts_of(kind: Kind, forecast: Any) -> list[str]:
     if isinstance(kind, Date):
         return [kind.show_value(value) for value in kind.read_forecast(forecast)]
     if isinstance(kind, Number):
-        return [f"{Decimal(repr(value)).normalize():f}" for value in kind.read_forecast(forecast)]
+        return [as_number(value) for value in kind.read_forecast(forecast)]
     return [as_percent(forecast[option]) for option in kind.options] if kind.options else [as_percent(forecast)]
 
 
@@ -90,11 +87,12 @@ def _guesses(kind: Number, texts: Sequence[str]) -> Any:
     values, faults = [], {}
     for place, text in enumerate(texts):
         try:
-            values.append(kind.read_value(text if isinstance(kind, Date) else _plain_number(text), ""))
+            values.append(kind.read_value(text if isinstance(kind, Date) else number_in(text), ""))
         except InputError:
             faults[place] = f"needs a {kind.name}"
     _refuse(faults, kind)
-    _refuse_doubtful_commas(kind, texts, values)
+    if not isinstance(kind, Date):
+        _refuse_doubtful_marks(kind, texts)
     falls = [place for place in range(1, len(values)) if values[place] < values[place - 1]]
     if falls:
         order = "earliest to latest" if isinstance(kind, Date) else "lowest to highest"
@@ -102,35 +100,13 @@ def _guesses(kind: Number, texts: Sequence[str]) -> Any:
     return kind.plain_forecast(values)
 
 
-def _plain_number(text: str) -> str:
-    """A phone's keypad has a comma for a decimal point in much of the world.
-
-    >>> [_plain_number(text) for text in ("1,200", "1 200", "1,2", "0,125", "−3")]
-    ['1200', '1200', '1.2', '0.125', '-3']
-    """
-    text = re.sub(r"\s(?=\d{3}\b)", "", text).replace("−", "-")
-    return text.replace(",", "" if _THOUSANDS.fullmatch(text) else ".")
-
-
-def _refuse_doubtful_commas(kind: Number, texts: Sequence[str], values: Sequence[float]) -> None:
-    """On a question whose range is 0 to 5, "1,250" is more likely to be 1.25 than 1250."""
-    if kind.low is None or kind.high is None:
-        return
-    doubtful = [
-        place
-        for place, (text, value) in enumerate(zip(texts, values, strict=True))
-        if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text)
-        and not kind.low <= value <= kind.high
-        and kind.low <= value / 1000 <= kind.high
-    ]
-    if doubtful:
-        readings = [
-            [text.replace(",", mark) if place in doubtful else text for place, text in enumerate(texts)]
-            for mark in (".", "")
-        ]
-        first = doubtful[0]
-        offers = [Offer(f"Save {reading[first]}", reading) for reading in readings]
-        raise BadBoxes(f"Does {texts[first]} mean {readings[0][first]} or {readings[1][first]}?", doubtful, offers)
+def _refuse_doubtful_marks(kind: Number, texts: Sequence[str]) -> None:
+    doubts = {place: both for place, text in enumerate(texts) if (both := doubtful_readings(text, kind.low, kind.high))}
+    if doubts:
+        first = min(doubts)
+        meanings = [[doubts[at][way] if at in doubts else text for at, text in enumerate(texts)] for way in (0, 1)]
+        offers = [Offer(f"Save {meaning[first]}", meaning) for meaning in meanings]
+        raise BadBoxes(f"Does {texts[first]} mean {' or '.join(doubts[first])}?", list(doubts), offers)
 
 
 def _refuse(faults: Mapping[int, str], kind: Kind) -> None:
