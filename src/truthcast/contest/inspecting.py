@@ -9,6 +9,7 @@ from truthcast.errors import InputError
 from truthcast.io.describing import count_kinds
 from truthcast.io.layout import Layout
 from truthcast.io.reading import Reader
+from truthcast.ledger.marker import is_ledger
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ def inspect(forecasts: Any, outcomes: Any = None, *, timing: str = "auto", layou
     >>> [column["role"] for column in found.columns], found.layout.scale
     (['question', 'forecaster', 'probability', 'outcome'], 'percent')
     """
+    if is_ledger(forecasts, outcomes):
+        raise InputError("A ledger has no layout to infer. Check it with truthcast verify, or score it with run.")
     reader = Reader(forecasts, outcomes, layout or Layout())
     columns = []
     for place, sheet in enumerate(reader.sheets):

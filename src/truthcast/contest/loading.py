@@ -41,6 +41,7 @@ def load_panel(
     if levels is not None:
         raise InputError("levels= is for arrays. In a file or a frame, give each value's level in a quantile column.")
     if kind is not None:
-        name = getattr(kind, "name", kind)
-        layout = replace(layout or Layout(), kind="probability" if name in ("yes/no", "choice") else name)
+        if not isinstance(kind, str):
+            raise InputError('For a file or a frame, name the kind, as in kind="number", and give ranges as columns.')
+        layout = replace(layout or Layout(), kind="probability" if kind in ("yes/no", "choice") else kind)  # type: ignore[arg-type]
     return read_panel(forecasts, outcomes, timing=timing, layout=layout)

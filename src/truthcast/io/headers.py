@@ -54,6 +54,7 @@ NAMES = {
     "kind": ("question(kind|type)|type",),
 }
 """Besides each role's own name, patterns for the headers that suggest it. Earlier ones suggest it more strongly."""
+USUAL = {"question", "forecaster", "probability", "option", "value", "quantile", "outcome", "resolvedat"}
 HEADER_ROWS = 50
 """How far down a file the header may be."""
 REMARK = re.compile(r"[(（].*?[)）]|\[.*?\]")
@@ -70,6 +71,8 @@ def plain(header: str) -> str:
 
 def rank(role: str, key: str) -> int | None:
     """How strongly a plain header suggests a role: 0 for the role's own name, then 1, 2 and so on."""
+    if key in USUAL and (role, key) != ("title", "question"):  # so that a plain file waits for no pattern
+        return 0 if key == plain(role) else None
     match = _pattern(role).fullmatch(key)
     return int(match.lastgroup[1:]) if match and match.lastgroup else None
 

@@ -8,7 +8,7 @@ from truthcast.io.inference.wide import refuse_if_forecaster
 from truthcast.io.layout import DATES, flag
 
 CLOSES = ("closed_at", "scheduled_close_at", "deadline")
-NO_DEADLINE = re.compile("(date|last)?(ask|open|start|began|creat|publish|post|add|updat|modif|expect|resol)")
+NO_DEADLINE = "(date|last)?(ask|open|start|began|creat|publish|post|add|updat|modif|expect|resol)"
 
 
 def claim_time(table: Survey, outcomes: Survey, shape: str) -> None:
@@ -59,7 +59,7 @@ def refuse_unused_deadlines(table: Survey, apart: Survey | None) -> None:
         )
     keys = outcomes.having("question")
     for column in outcomes.free if keys else ():
-        if column.is_dates and not NO_DEADLINE.match(column.key) and not outcomes.varies(column, keys):
+        if column.is_dates and not re.match(NO_DEADLINE, column.key) and not outcomes.varies(column, keys):
             raise outcomes.error(
                 f"the column {column.name!r} holds dates. If it is the deadline, late forecasts would count without "
                 f"it. Pass {flag('closed_at', column.name)} to use it, or --ignore {column.name!r}."

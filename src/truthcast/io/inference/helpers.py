@@ -18,10 +18,8 @@ from truthcast._runtime.wording import listed
 
 MOST_ROWS = 60
 STATISTIC = "mean|average|avg|median|std|stdev|stddev|sd|variance|consensus|crowd|brier|totals?|sum|count"
-SUMMARY = re.compile(
-    rf"(?i)((the|group|team|class|overall|grand|row|weighted)\W*)*({STATISTIC})\W*(\W(dev|all|score|forecast|prob\w*)\W*)?"
-)
-TELLING = re.compile(
+SUMMARY = rf"(?i)((the|group|team|class|overall|grand|row|weighted)\W*)*({STATISTIC})\W*(\W(dev|all|score|forecast|prob\w*)\W*)?"
+TELLING = (
     rf"(?i)(?<![a-z])({STATISTIC}|min|max|range|spread|combined|blend|ensemble|score|error|loss|points|diff"
     "|final|actual|truth|correct|result|resolved|happened|answers?|outcomes?)(?![a-z])"
 )
@@ -56,7 +54,7 @@ def find_helpers(
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The columns of `grid` that are surely helpers, and those that may be, each with what it seems to be."""
     sure: dict[int, str] = {}
-    telling = np.array([bool(TELLING.search(name)) for name in names], np.bool_)
+    telling = np.array([bool(re.search(TELLING, name)) for name in names], np.bool_)
     suspects = [column for column, name in enumerate(names) if name not in vouched]
     # Rows with an outcome are questions. Others may be totals.
     rows = np.flatnonzero(~np.isnan(happened)) if np.count_nonzero(~np.isnan(happened)) > 2 else np.arange(len(grid))
@@ -98,7 +96,7 @@ def _by_itself(name: str, grid: Floats, column: int, happened: Floats, telling: 
         telling or (not known.all() and known.sum() > 1 and (np.nan_to_num(values) == known).all() and 0 in filled)
     ):
         return "a mark that describes the question"
-    if SUMMARY.fullmatch(name):
+    if re.fullmatch(SUMMARY, name):
         return "a summary of the others"
     if len(filled) > 2 and len(grid.T) > 1 and (filled % 1 == 0).all():
         is_small = is_chance and filled.max() <= 10 and len(filled) >= 0.8 * len(values) and np.nanmean(grid) > 25

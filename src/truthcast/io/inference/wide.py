@@ -17,7 +17,7 @@ from truthcast.io.reshaping import joined, level_of
 from truthcast.io.times import DATE, MONTH
 
 ROW_NUMBERS = ("", "unnamed0", "index", "id", "no", "nr", "number", "row")
-PERIOD = re.compile(
+PERIOD = (
     rf"(?i)([0-9]{{1,2}}[ _-]?)?{MONTH}[ _0-9-]*$|(week|round|day)[ _]?[0-9]"
     r"|(19|20)[0-9]{2}([ _-]?q?[0-9]+)?$|[0-9]+/[0-9]+$"
 )
@@ -62,7 +62,7 @@ def claim_wide(table: Survey, outcomes: Survey, shape: str) -> list[str]:
             raise table.error(
                 f"{column.name} {problem}. Give each {noun} one named column, or pass --ignore {column.name!r}."
             )
-        if shape in ("questions", "options") and SUMMARY.fullmatch(column.name) and column.name not in vouched:
+        if shape in ("questions", "options") and re.fullmatch(SUMMARY, column.name) and column.name not in vouched:
             _refuse_helpers(table, {column.name: "a summary of the others"}, "column", noun)
     if shape == "questions":
         _refuse_helper_rows(table, outcomes, columns)
@@ -93,7 +93,7 @@ def _refuse_other_shapes(table: Survey, columns: list[Column], noun: str) -> Non
             "--probability-column. If it has a column per forecaster instead, name each column that tells "
             "its questions apart with --question-column, or pass --shape forecasters."
         )
-    dated = [column.name for column in columns if DATE.match(column.name) or PERIOD.match(column.name)]
+    dated = [column.name for column in columns if DATE.match(column.name) or re.match(PERIOD, column.name)]
     if noun == "forecaster" and 2 * len(dated) > len(columns):
         raise table.error(
             f"the columns {listed(dated, 3)} look like dates or rounds, not forecasters. Give each forecast a row with "
