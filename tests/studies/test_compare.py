@@ -179,3 +179,10 @@ def test_an_ensemble_is_judged_on_the_questions_that_it_answered():
     (ours,), (theirs,) = (job(forecasts, outcomes, **contest).rivals for job in (compare, truthcast.run))
     assert (ours["pool"], ours["questions"]) == ("c", theirs["questions"]) == ("c", 5)
     assert ours["vs_default"] == pytest.approx(theirs["mean_loss"] - theirs["consensus_mean_loss"])
+
+
+def test_the_report_gives_the_same_interval():
+    tables = frames(random_contest(0, questions=60, overlap=True))
+    ours = by_name(compare(*tables, learners="wsu").methods)["wsu", "calibrated"]
+    (theirs,) = truthcast.Report(truthcast.run(*tables)).tables["comparison"].filter(against="plain mean").to_dicts()
+    assert [-theirs["saved_high"], -theirs["saved_low"]] == pytest.approx([ours["vs_mean_low"], ours["vs_mean_high"]])

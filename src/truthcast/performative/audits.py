@@ -11,6 +11,8 @@ from truthcast.performative.arguments import elementwise, number
 
 
 class Audit:
+    """The chance of failing an audit, which grows as the report departs from the belief."""
+
     def divergence(self, report: Any, belief: Any) -> Any:
         raise NotImplementedError
 

@@ -22,6 +22,8 @@ LEAST_COST, MOST_COST, HALVINGS = 1e-9, 1e15, 32
 
 @dataclass(frozen=True)
 class AuditCost:
+    """The smallest fine that keeps every best report near enough to the belief."""
+
     cost: Any
     """Rounded up, so that it suffices. `LEAST_COST` if any audit does but none does not; infinite if no cost does."""
     relative_cost: Any
@@ -32,6 +34,8 @@ class AuditCost:
 
 @dataclass(frozen=True)
 class RuleCosts:
+    """The fine that each rule needs, and which rule needs least."""
+
     costs: dict[str, AuditCost]
     cheapest: Any
     """The name of the rule with the least `cost`, on each rule's own scale. Of equals, the first."""

@@ -21,6 +21,8 @@ SMOOTH_TOLERANCE, ROUGH_TOLERANCE = 1e-10, 1e-6
 
 @dataclass(frozen=True)
 class Distortion:
+    """How far a best report strays from the belief at worst, and where."""
+
     distance: Any
     """The largest distance between a belief and a best report for it. Of tied reports, the farthest counts."""
     belief: Any

@@ -12,6 +12,8 @@ from truthcast.scoring.rules import BoundedLog, Brier, LossFunction, Rule, Spher
 
 
 class Score:
+    """What the expert is paid for a report, given the outcome. Higher is better."""
+
     def pay(self, report: Any, outcome: int) -> Any:
         raise NotImplementedError
 

@@ -55,6 +55,8 @@ class ComparedMethod(TypedDict):
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
+    """How accurate each way of making a consensus would have been on one contest."""
+
     methods: list[ComparedMethod]
     """Lowest mean loss first."""
     questions: int
@@ -187,15 +189,12 @@ def _rival_forecasts(panel: Panel, default: QuestionResults) -> Iterator[tuple[s
     """Each ensemble that came with the input, laid out like the consensus, on the questions that were scored."""
     if (rivals := panel.rivals) is None:
         return
-    questions = np.repeat(np.arange(len(rivals.sizes)), rivals.sizes * rivals.widths)
-    places = (
-        default.columns[questions] + (np.arange(len(questions)) - rivals.cells[questions]) % rivals.widths[questions]
-    )
-    owners = np.repeat(rivals.codes(), np.repeat(rivals.widths, rivals.sizes))
+    from truthcast.report.opponents import forecasts_of
+
+    scored = np.repeat(~np.isnan(default.losses), panel.widths)
     for code, name in enumerate(rivals.forecasters):
-        if (own := (owners == code) & ~np.isnan(default.losses[questions])).any():
-            forecasts = np.full(len(default.consensus), np.nan)
-            forecasts[places[own]] = rivals.forecasts[own]
+        forecasts = np.where(scored, forecasts_of(rivals, code), np.nan)
+        if not np.isnan(forecasts).all():
             yield str(name), forecasts
 
 

@@ -1,6 +1,6 @@
 """Play one contest under many settings, in as few passes as possible and compiling only what repays it."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -111,7 +111,7 @@ def _fewest_passes(entries: Sequence[Settings]) -> dict[tuple[int, ...], Pass]:
     A pool never changes the weights, so the linear pool can share another's pass. Under drift it does change them.
     """
 
-    def learner_of(entry: Settings) -> Hashable:
+    def learner_of(entry: Settings) -> object:
         shares = is_kernel_type(entry.learner_type) and not (entry.drift or entry.pool_type.draws)
         return (entry.learner_type, entry.named_rate) if shares else id(entry)
 

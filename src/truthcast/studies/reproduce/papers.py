@@ -21,6 +21,8 @@ SUMMARY = "claims.json"
 
 @dataclass(frozen=True)
 class Reproduction:
+    """The figures, tables and claims of each paper."""
+
     parts: dict[str, Part]
     """Keyed by paper."""
     size: StudySize

@@ -30,6 +30,8 @@ MOST_STEPS = 10**12
 
 @dataclass(frozen=True)
 class Simulation:
+    """How each learner fared against each crowd."""
+
     results: list[dict[str, Any]]
     """A row for each learner and crowd. Each measure is a mean over repeats, with a 95% interval beside it."""
     settings: dict[str, Any]

@@ -10,6 +10,7 @@ from truthcast._runtime.arrays import Bools, Floats, Ints
 from truthcast._runtime.compiled import compiling
 from truthcast.contest.paying.cut_off import cut_off
 from truthcast.errors import InputError
+from truthcast.io.layout import Layout
 from truthcast.questions.panel import Panel
 from truthcast.studies.check.hindsight.pay import pay_what_if
 from truthcast.studies.check.hindsight.standings import ScoreWhatIf, WeightWhatIf
@@ -51,7 +52,7 @@ def check_contest(
     if not ((panel.outcomes >= 0) & (panel.sizes > 0)).any():
         raise InputError("No question has both a forecast and an outcome, so there is nothing to check.")
     if isinstance(payoffs[0], PayPayoff):
-        panel, left_out = cut_off(panel, None, None)
+        panel, left_out = cut_off(panel, None, Layout())
         panel = replace(panel, notes=(*panel.notes, *(note.finding for note in left_out)))
     what_ifs = [_what_if(payoff, panel) for payoff in payoffs]
     counts = what_ifs[0].counts()

@@ -21,6 +21,7 @@ from truthcast.studies.check.responding import TRIALS, NextShare, next_share, re
 
 SECONDS_FOR_A_STEP = {True: 8e-9, False: 2e-6}
 """For one forecaster in one trial, by whether the code can be compiled."""
+STEPS_FOR_A_TRIAL = 40
 
 
 class _FromTheEngine(WhatIf):
@@ -89,7 +90,7 @@ class WeightWhatIf(_FromTheEngine):
     def cells(self) -> Floats:
         panel = self.panel
         draws = panel.sizes if self.payoff.tested.enumerates_draws else 1
-        return np.asarray(draws * (10 + panel.sizes + len(panel.forecasters) / 2), float)
+        return np.asarray(draws * (STEPS_FOR_A_TRIAL + panel.sizes + len(panel.forecasters) / 2), float)
 
     def seconds(self) -> Floats:
         widths, step = self.panel.widths, SECONDS_FOR_A_STEP[self._compiles]
@@ -99,7 +100,7 @@ class WeightWhatIf(_FromTheEngine):
         )
 
     def expect_work(self, seconds: float) -> None:
-        self._steps = int(seconds / SECONDS_FOR_A_STEP[True]) // 8
+        self._steps = int(seconds / SECONDS_FOR_A_STEP[True]) // 4  # four make one step of a `Loop`
 
     def questions(self, wanted: Bools) -> Iterator[int]:
         panel, tested = self.panel, self.payoff.tested
