@@ -7,14 +7,18 @@ import pytest
 
 import truthcast
 from truthcast.questions.kinds import Choice, Number, Ordered, YesNo
-from truthcast.report.confidence import Answer, claims_in, confidence_of
+from truthcast.report.confidence import AlikeAnswers, claims_in, confidence_of
 from truthcast.report.feedback import Feedback
 
 RANGE = Number((0.1, 0.5, 0.9))
 
 
+def answer(kind, forecast, outcome, independence=1.0):
+    return AlikeAnswers(kind, np.array([forecast], float), np.array([outcome], float), np.array([independence]))
+
+
 def yes_no(chance, hits, misses, independence=1.0):
-    return [Answer(YesNo(), [chance], outcome, independence) for outcome in [1] * hits + [0] * misses]
+    return [answer(YesNo(), [chance], outcome, independence) for outcome in [1] * hits + [0] * misses]
 
 
 @pytest.mark.parametrize(
@@ -29,10 +33,10 @@ def yes_no(chance, hits, misses, independence=1.0):
         (yes_no(1.0, 9, 1), ["overconfident"]),
         (yes_no(1.0, 10, 0), ["unclear"]),
         (yes_no(0.4, 0, 12), ["underconfident"]),
-        ([Answer(Choice(("a", "b", "c")), [0.3, 0.4, 0.3], 1)] * 10, ["underconfident"]),
-        ([Answer(RANGE, [1, 2, 3], outcome) for outcome in range(10)], ["overconfident"]),
-        ([Answer(RANGE, [1, 2, 3], 2)] * 20 + yes_no(0.7, 7, 3), ["unclear", "underconfident"]),
-        ([Answer(Number(), [5], 9)] * 20, []),
+        ([answer(Choice(("a", "b", "c")), [0.3, 0.4, 0.3], 1)] * 10, ["underconfident"]),
+        ([answer(RANGE, [1, 2, 3], outcome) for outcome in range(10)], ["overconfident"]),
+        ([answer(RANGE, [1, 2, 3], 2)] * 20 + yes_no(0.7, 7, 3), ["unclear", "underconfident"]),
+        ([answer(Number(), [5], 9)] * 20, []),
     ],
 )
 def test_confidence_is_judged_only_on_enough_evidence(answers, verdicts):
@@ -46,18 +50,20 @@ def test_a_calibrated_forecaster_is_seldom_accused_and_an_exaggerator_usually_is
         belief = random.uniform(0.05, 0.95, 60)
         said = belief**boldness / (belief**boldness + (1 - belief) ** boldness)
         outcomes = random.random(60) < belief
-        return confidence_of(Answer(YesNo(), [one], int(came)) for one, came in zip(said, outcomes, strict=True))[
-            0
-        ].verdict
+        return confidence_of([AlikeAnswers(YesNo(), said[:, None], outcomes, np.ones(60))])[0].verdict
 
     assert sum(verdict(1) != "unclear" for _ in range(200)) <= 10
     assert sum(verdict(3) == "overconfident" for _ in range(200)) >= 160
 
 
 def test_every_kind_gives_chances_that_can_be_checked():
-    assert list(claims_in(Answer(YesNo(), [0.7], 1))) == [(0.7, True)]
-    assert list(claims_in(Answer(Choice(("a", "b")), [0.7, 0.3], 1))) == [(0.7, False), (0.3, True)]
-    assert list(claims_in(Answer(RANGE, [1, 2, 3], 2.5))) == [(0.1, False), (0.5, False), (0.9, True)]
+    def pairs(*given):
+        return list(zip(*claims_in(answer(*given)), strict=True))
+
+    assert pairs(Ordered(tuple("abcdefghijkl")), [0.25, 0, 0.75] + [0] * 9, 1) == [(0.25, False), (1, True)]
+    assert pairs(YesNo(), [0.7], 1) == [(0.7, True)]
+    assert pairs(Choice(("a", "b")), [0.7, 0.3], 1) == [(0.7, False), (0.3, True)]
+    assert pairs(RANGE, [1, 2, 3], 2.5) == [(0.1, False), (0.5, False), (0.9, True)]
 
 
 @pytest.fixture(scope="module")
@@ -123,7 +129,7 @@ def test_a_row_shows_the_forecast_the_crowd_and_the_outcome_and_a_newcomer_has_n
 
 def test_bins_are_judged_as_a_range_and_not_one_by_one():
     bins, chances = Ordered(tuple(map(str, range(100)))), [0.0] * 40 + [1 / 16] * 16 + [0.0] * 44
-    (finding,) = confidence_of(Answer(bins, chances, outcome) for outcome in range(0, 100, 5))
+    (finding,) = confidence_of(answer(bins, chances, outcome) for outcome in range(0, 100, 5))
     assert finding[:4] == ("ranges", 20, 14 / 16, pytest.approx(2 / 20)) and finding.verdict == "overconfident"
 
 

@@ -51,16 +51,16 @@ def test_a_fan_chart_draws_the_consensus_and_the_outcomes_of_its_series(mixed):
     assert median.get_ydata() == pytest.approx(weeks["consensus"].to_list())
     assert outcomes.get_ydata() == pytest.approx(weeks["outcome"].cast(pl.Float64).to_list())
     assert outcomes.get_xdata()[0] == np.datetime64("2026-01-05")
-    with pytest.raises(truthcast.InputError, match="one of 'sales'"):
+    with pytest.raises(truthcast.InputError, match="one of 'sales', 'launch', 'profit'"):
         mixed.fan_chart("costs")
 
 
 def test_questions_in_unlike_units_are_each_drawn_on_their_own_range():
-    forecasts, outcomes = np.array([[[8, 10, 12], [9, 11, 14]]] * 4, float), np.array([9.0, 10, 11, 13])
+    forecasts, outcomes = np.array([[[8, 10, 12], [9, 11, 14]]] * 5, float), np.array([9.0, 10, 11, 13, 7])
     (alike,) = fans_of(truthcast.run(forecasts, outcomes, levels=LEVELS))
     assert alike.unit == "number"
     drawn = []
-    for units in (np.array([1, 1e3, 1e6, 1e9]), np.array([1e5, 1e-4, 1, 1e-2])):
+    for units in (np.array([1, 1e3, 1e6, 1e9, 1]), np.array([1e5, 1e-4, 1, 1e-2, 7])):
         drawn += fans_of(truthcast.run(forecasts * units[:, None, None], outcomes * units, levels=LEVELS))
     assert [fan.unit for fan in drawn] == ["range"] * 2
     assert drawn[0].outcomes == pytest.approx(drawn[1].outcomes)
@@ -100,3 +100,15 @@ def test_teams_are_ranked():
     report = Report(truthcast.run(pl.DataFrame(sheet), by="team"))
     assert report.tables["by"]["team"].to_list() == ["x", "y"]
     assert "Scores by team" in report.html and "<td>1<th>x<td>" in report.html
+
+
+def test_without_dates_only_values_that_follow_on_are_joined_by_a_line():
+    rising = np.arange(30.0)[:, None] + [0, 1]
+    shuffled = np.random.default_rng(0).permutation(rising)
+    fans = [fans_of(truthcast.run(guesses, guesses[:, 0], kind="number"))[0] for guesses in (rising, shuffled)]
+    assert [fan.is_path for fan in fans] == [True, False]
+
+
+def test_single_guesses_are_judged_by_absolute_error_under_that_name():
+    html = Report(truthcast.run([[10, 14], [20, 24]], [11, 30], kind="number", pool="linear")).html
+    assert "Absolute error" in html and "Off by 1<" in html and "WIS" not in html

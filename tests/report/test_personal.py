@@ -43,7 +43,7 @@ def test_choosing_a_name_shows_that_record_and_no_other(browser, mixed, tmp_path
         assert "ranges meant to hold the outcome 80%" in shown.inner_text() and shown.locator("svg.plot").count() == 2
 
 
-@pytest.mark.parametrize(("room", "records", "is_cut"), [(3_000_000, 8, False), (100_000, 8, True), (25_000, 4, True)])
+@pytest.mark.parametrize(("room", "records", "is_cut"), [(3_000_000, 8, False), (100_000, 8, True), (20_000, 4, True)])
 def test_every_record_adds_up_and_the_page_says_what_is_left_out(contest, monkeypatch, room, records, is_cut):
     monkeypatch.setattr(page, "RECORD_BYTES", room)
     result, prize = contest

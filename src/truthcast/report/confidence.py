@@ -1,11 +1,11 @@
 """Whether a forecaster is surer than their record allows, or less sure."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from truthcast._runtime.arrays import Floats, Ints
+from truthcast._runtime.arrays import Bools, Floats, Ints
 from truthcast._runtime.wording import counted
 from truthcast.questions.kinds import Kind, Number, Ordered
 from truthcast.report.wording import chance
@@ -18,19 +18,21 @@ SURPRISE = 0.025
 """A calibrated forecaster is called overconfident no more often than this, and likewise underconfident."""
 
 
-class Answer(NamedTuple):
+class AlikeAnswers(NamedTuple):
+    """Forecasts that are judged in the same way, with a row for each question."""
+
     kind: Kind
-    forecast: Sequence[float]
-    outcome: float
-    independence: float = 1.0
+    forecasts: Floats
+    outcomes: Floats
+    independence: Floats
     """1/5 for each of five related questions, which are no more evidence than one."""
 
 
-class Claim(NamedTuple):
-    """Something to which a forecast gave a chance."""
+class Claims(NamedTuple):
+    """Things to which forecasts gave a chance."""
 
-    chance: float
-    came_true: bool
+    chances: Floats
+    came_true: Bools
 
 
 class Confidence(NamedTuple):
@@ -59,57 +61,68 @@ def is_binned(kind: Kind) -> bool:
     return isinstance(kind, Ordered) and kind.width > MOST_OPTIONS
 
 
-def bins_at(chances: Sequence[float] | Floats, levels: Sequence[float]) -> tuple[Ints, Floats]:
-    """The bin in which the cumulative chance reaches each level, and the chance of falling below each bin's start."""
-    below = np.append(0.0, np.cumsum(chances))
-    return np.searchsorted(below[1:-1], levels), below
+def judged_like(kind: Kind) -> Hashable:
+    """Equal for kinds whose answers can be judged together, whatever their options' names or their ranges."""
+    return kind.levels if isinstance(kind, Number) else (kind.width, is_binned(kind))
 
 
-def claims_in(answer: Answer) -> Iterator[Claim]:
-    """Every chance that a forecast gives. A value at the level 0.1 gives 10% to an outcome at or below it."""
-    kind, forecast, outcome, _ = answer
+def bins_at(chances: Floats, levels: Sequence[float]) -> tuple[Ints, Floats, Floats]:
+    """For each row and level: the bin in which the level is reached, and the cumulative chance at its two ends."""
+    totals = np.cumsum(chances, axis=1)
+    bins = np.column_stack([(totals[:, :-1] < level).sum(axis=1) for level in levels])
+    after = np.take_along_axis(totals, bins, 1)
+    return bins, after - np.take_along_axis(chances, bins, 1), after
+
+
+def claims_in(answers: AlikeAnswers) -> Claims:
+    """Every chance that the forecasts give. A value at the level 0.1 gives 10% to an outcome at or below it."""
+    kind, forecasts, outcomes = answers.kind, answers.forecasts, answers.outcomes[:, None]
     if isinstance(kind, Number):
-        return (Claim(level, outcome <= value) for level, value in zip(kind.levels, forecast, strict=True))
+        return Claims(np.tile(kind.levels, len(forecasts)), (outcomes <= forecasts).ravel())
     if is_binned(kind):
-        bins, below = bins_at(forecast, BIN_LEVELS)
-        return (Claim(below[place + 1], outcome <= place) for place in set(bins.tolist()))
-    first = 0 if kind.options else 1  # a yes/no forecast is the chance of outcome 1
-    return (Claim(given, outcome == option) for option, given in enumerate(forecast, first))
+        bins, _, at_or_below = bins_at(forecasts, BIN_LEVELS)
+        is_new = np.diff(bins, prepend=-1) > 0
+        return Claims(at_or_below[is_new], (outcomes <= bins)[is_new])
+    options = np.arange(kind.width) if kind.options else 1  # a yes/no forecast is the chance of outcome 1
+    return Claims(forecasts.ravel(), (outcomes == options).ravel())
 
 
-def confidence_of(answers: Iterable[Answer]) -> list[Confidence]:
+def confidence_of(all_answers: Iterable[AlikeAnswers]) -> list[Confidence]:
     """One finding for chances and one for ranges, each only where there are enough questions to judge by."""
-    tested: dict[Literal["favourites", "ranges"], list[tuple[float, bool, float]]] = {"favourites": [], "ranges": []}
-    for answer in answers:
-        if claim := _main_claim(answer):
-            is_range = isinstance(answer.kind, Number) or is_binned(answer.kind)
-            tested["ranges" if is_range else "favourites"].append((*claim, answer.independence))
+    tested: dict[Literal["favourites", "ranges"], list[Floats]] = {"favourites": [], "ranges": []}
+    for answers in all_answers:
+        if isinstance(answers.kind, Number) or is_binned(answers.kind):
+            tested["ranges"].append(np.array([*_main_ranges(answers), answers.independence]))
+        else:
+            tested["favourites"].append(np.array([*_favourites(answers), answers.independence]))
     findings = []
-    for about, claims in tested.items():
-        chances, hits, independence = np.array(claims).reshape(-1, 3).T
+    for about, parts in tested.items():
+        columns = np.hstack([np.zeros((3, 0)), *parts])
+        chances, hits, independence = columns[:, ~np.isnan(columns[0])]
         if (cases := round(independence.sum())) >= FEWEST_CASES:
             claimed, came_true = (float(np.average(column, weights=independence)) for column in (chances, hits))
-            findings.append(Confidence(about, len(claims), claimed, came_true, _verdict(cases, claimed, came_true)))
+            findings.append(Confidence(about, len(hits), claimed, came_true, _verdict(cases, claimed, came_true)))
     return findings
 
 
-def _main_claim(answer: Answer) -> Claim | None:
-    """The favourite, or the range nearest to 80%. An even split has no favourite, and a lone guess no range."""
-    kind, forecast, outcome, _ = answer
-    if isinstance(kind, Number):
-        if not (intervals := kind.intervals()):
-            return None
-        claimed = min(intervals, key=lambda coverage: abs(coverage - 0.8))
-        low, high = intervals[claimed]
-        return Claim(claimed, forecast[low] <= outcome <= forecast[high])
-    if is_binned(kind):
-        (low, high), below = bins_at(forecast, (0.1, 0.9))
-        return Claim(below[high + 1] - below[low], low <= outcome <= high)
-    claims = list(claims_in(answer))
-    if kind.options is None:
-        claims.append(Claim(1 - forecast[0], outcome == 0))
-    favourite = max(claims, key=lambda claim: claim.chance)
-    return favourite if any(claim.chance < favourite.chance for claim in claims) else None
+def _main_ranges(answers: AlikeAnswers) -> Claims:
+    """The range nearest to 80%. A lone guess has none, and its chance is NaN."""
+    kind, forecasts, outcomes, _ = answers
+    if not isinstance(kind, Number):
+        bins, before, after = bins_at(forecasts, (0.1, 0.9))
+        return Claims(after[:, 1] - before[:, 0], (bins[:, 0] <= outcomes) & (outcomes <= bins[:, 1]))
+    intervals = kind.intervals() or {np.nan: (0, 0)}
+    claimed = min(intervals, key=lambda coverage: abs(coverage - 0.8))
+    low, high = forecasts[:, intervals[claimed]].T
+    return Claims(np.full(len(outcomes), claimed), (low <= outcomes) & (outcomes <= high))
+
+
+def _favourites(answers: AlikeAnswers) -> Claims:
+    """An even split has no favourite, and its chance is NaN."""
+    given = answers.forecasts.T
+    chances = given if answers.kind.options else np.vstack([1 - given, given])
+    most = chances.max(axis=0)
+    return Claims(np.where(most > chances.min(axis=0), most, np.nan), chances.argmax(axis=0) == answers.outcomes)
 
 
 def _verdict(cases: int, claimed: float, came_true: float) -> Literal["overconfident", "underconfident", "unclear"]:

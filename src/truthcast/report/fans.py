@@ -1,6 +1,7 @@
 """The consensus on numbers, arranged for fan charts: its median and two intervals against each outcome."""
 
 from collections import defaultdict
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,12 @@ from truthcast.questions.panel import ANNULLED, NO_CODE, Panel
 from truthcast.questions.times import NEVER
 from truthcast.report.confidence import bins_at, is_binned
 
-UNLIKE = 300
+UNLIKE = 30
 """Questions are not about one quantity if a tenth of their ranges are this many times narrower than all together."""
+FOLLOWING, FEWEST_TO_FOLLOW = 0.6, 12
+"""The correlation between neighbours, over at least so many questions, above which they are joined by a line."""
+MOST_ALONE = 4
+"""So few questions with nothing in common each get a chart of their own."""
 
 
 class FanBand(NamedTuple):
@@ -28,16 +33,19 @@ class FanBand(NamedTuple):
 class Fan(NamedTuple):
     """Each array has an entry for each of `questions`, which are in order of closing."""
 
-    series: str | None
+    name: str | None
+    """Of the series, or of a lone question."""
     unit: str
     """What the values are: "number", "date", or "range" for the place from 0 to 1 in each question's own range."""
     questions: Ints
-    closes: np.ndarray | None
-    """As datetime64, where each question of a series has a close of its own."""
     median: Floats
     bands: list[FanBand]
     """The widest first."""
     outcomes: Floats
+    closes: np.ndarray | None = None
+    """As datetime64, where each question of a series has a close of its own."""
+    is_path: bool = False
+    """Whether the questions follow one quantity through time."""
 
     def held(self, band: FanBand) -> tuple[int, int]:
         """How many outcomes fell inside a band, and how many there are."""
@@ -66,18 +74,29 @@ def fans_of(result: Result) -> list[Fan]:
         else:
             unlike[None].append(question)
     for (code, kind), listed in alike.items():
-        members, is_series = np.array(listed), code != NO_CODE
-        is_dated = is_series and closes is not None and (closes[members] < NEVER - 1).all()
-        if len(members) > 1 and (is_dated or _share_a_scale(asked, members)):
-            dates = closes[members] if closes is not None and is_dated else None
-            fans.append(_in_own_units(asked, members, _series_name(panel, members[0]) if is_series else None, dates))
+        members, name = np.array(listed), None if code == NO_CODE else _series_name(panel, listed[0])
+        dates = closes[members] if name is not None and closes is not None and closes[listed[-1]] < NEVER - 1 else None
+        is_path = dates is not None or _follow_on(_values(asked, members).mean(axis=1))
+        if len(members) > 1 and (is_path or _share_a_scale(asked, members)):
+            fans.append(_in_own_units(asked, members, name, dates, is_path))
         else:
             unlike[kind.levels] += listed
-    fans.sort(key=lambda fan: (-len(fan.questions), fan.series or ""))
     for levels, listed in unlike.items():
         members = questions[np.isin(questions, listed)]
-        fans.append(_of_bins(asked, members) if levels is None else _on_own_ranges(asked, members))
-    return fans
+        if levels is None:
+            fans.append(_of_bins(asked, members))
+        elif len(members) > MOST_ALONE:
+            fans.append(_on_own_ranges(asked, members))
+        else:
+            titles = ((asked.titles and asked.titles[each]) or str(asked.names[each]) for each in members)
+            fans += map(partial(_in_own_units, asked), members[:, None], titles)
+    return sorted(fans, key=lambda fan: (-len(fan.questions), fan.name or ""))
+
+
+def _follow_on(values: Floats) -> bool:
+    """Whether each is much like the one before, as in a series through time whose file has no dates."""
+    gaps = values - values.mean()
+    return len(values) >= FEWEST_TO_FOLLOW and bool(gaps[1:] @ gaps[:-1] > FOLLOWING * (gaps @ gaps))
 
 
 def _share_a_scale(asked: QuestionResults, members: Ints) -> bool:
@@ -92,11 +111,13 @@ def _series_name(panel: Panel | None, question: int) -> str:
     return str(names[question]) if names is not None else f"Series {panel.series[question] + 1}"
 
 
-def _in_own_units(asked: QuestionResults, members: Ints, series: str | None, closes: Ints | None) -> Fan:
+def _in_own_units(
+    asked: QuestionResults, members: Ints, name: str | None, closes: Ints | None = None, is_path: bool = False
+) -> Fan:
     kind = asked.kinds[members[0]]
     dates = None if closes is None or not np.diff(closes).all() else closes.astype("datetime64[us]")
-    unit = "date" if isinstance(kind, Date) else "number"
-    return Fan(series, unit, members, dates, *_spread(kind, _values(asked, members)), asked.happened[members])
+    unit, spread = "date" if isinstance(kind, Date) else "number", _spread(kind, _values(asked, members))
+    return Fan(name, unit, members, *spread, asked.happened[members], dates, is_path)
 
 
 def _on_own_ranges(asked: QuestionResults, members: Ints) -> Fan:
@@ -105,22 +126,20 @@ def _on_own_ranges(asked: QuestionResults, members: Ints) -> Fan:
     low, high = (scaled(asked.ranges[end][members, None], logs) for end in ("low", "high"))
     gaps = scaled(np.column_stack([_values(asked, members), asked.happened[members]]), logs) - (low + high) / 2
     places = 0.5 + np.where(high > low, gaps / np.where(high > low, high - low, 1), np.sign(gaps))
-    return Fan(None, "range", members, None, *_spread(asked.kinds[members[0]], places[:, :-1]), places[:, -1])
+    return Fan(None, "range", members, *_spread(asked.kinds[members[0]], places[:, :-1]), places[:, -1])
 
 
 def _of_bins(asked: QuestionResults, members: Ints) -> Fan:
     """A band is made of whole bins, so what it claims is their chance, which is a little above its level."""
     claims = sorted(USUAL_INTERVALS, reverse=True)
     levels = [0.5, *((1 + side * claim) / 2 for claim in claims for side in (-1, 1))]
-    found = [bins_at(asked.consensus[asked.columns[each] : asked.columns[each + 1]], levels) for each in members]
-    bins, widths = np.array([places for places, _ in found]), asked.kinds.widths[members]
-    bands = []
-    for low, high in zip(bins.T[1::2], bins.T[2::2], strict=True):
-        chances = [below[last + 1] - below[first] for (_, below), first, last in zip(found, low, high, strict=True)]
-        bands.append(FanBand(round(float(np.mean(chances)), 2), low / widths, (high + 1) / widths))
-    return Fan(
-        None, "range", members, None, (bins[:, 0] + 0.5) / widths, bands, (asked.happened[members] + 0.5) / widths
-    )
+    found = [bins_at(_values(asked, each), levels) for each in members[:, None]]
+    bins, before, after = (np.vstack(column).T for column in zip(*found, strict=True))
+    widths, bands = asked.kinds.widths[members], []
+    for low in range(1, len(levels), 2):
+        claimed = round(float(np.mean(after[low + 1] - before[low])), 2)
+        bands.append(FanBand(claimed, bins[low] / widths, (bins[low + 1] + 1) / widths))
+    return Fan(None, "range", members, (bins[0] + 0.5) / widths, bands, (asked.happened[members] + 0.5) / widths)
 
 
 def _values(asked: QuestionResults, members: Ints) -> Floats:

@@ -1,7 +1,7 @@
 """How each forecaster did, and why: what the server's personal page and the offline report both show."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
@@ -15,16 +15,15 @@ from truthcast.contest.paying.payouts import Prize
 from truthcast.contest.result import Result
 from truthcast.errors import InputError
 from truthcast.prizes.wager import WagerPrize
+from truthcast.questions.kinds import Number
 from truthcast.questions.panel import NO_CODE, Label, offsets
 from truthcast.report.calibration import Calibration
-from truthcast.report.confidence import FEWEST_CASES, Answer, Confidence, claims_in, confidence_of
+from truthcast.report.confidence import FEWEST_CASES, AlikeAnswers, Confidence, claims_in, confidence_of, judged_like
 from truthcast.report.opponents import first_cells
 
 MOMENTS = 60
 """The most points on a chart of ranks or scores."""
 FEWEST_IN_A_BAND = 3
-MOST_JUDGED = 2000
-"""Calibration and confidence go by this many of a forecaster's latest answers."""
 
 
 class QuestionEffect(NamedTuple):
@@ -96,7 +95,6 @@ class ForecasterRecord:
     confidence: list[Confidence]
 
     fewest_to_judge: ClassVar[int] = FEWEST_CASES
-    most_judged: ClassVar[int] = MOST_JUDGED
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -139,7 +137,7 @@ class Feedback:
         pay, paid = self._pay(forecaster, asked)
         listed = np.sort(np.argsort(-np.abs(advantages), kind="stable")[:most])
         effects = (column[listed].tolist() for column in (seats, asked, _rounded_to_add_up(advantages, 3), paid))
-        answers = self._answers(seats[-MOST_JUDGED:], asked[-MOST_JUDGED:])
+        answers = self._answers(seats, asked)
         rank, score = self._standings.get(forecaster, (None, 0.0))
         return ForecasterRecord(
             forecaster=forecaster,
@@ -184,14 +182,15 @@ class Feedback:
             pay=None if math.isnan(paid) else paid,
         )
 
-    def _answers(self, seats: Ints, asked: Ints) -> list[Answer]:
-        panel = self._panel
-        kinds = [panel.kinds.distinct[code] for code in panel.kinds.codes[asked].tolist()]
-        firsts = first_cells(panel, asked, seats).tolist()
-        given = [
-            panel.forecasts[first : first + kind.width].tolist() for kind, first in zip(kinds, firsts, strict=True)
-        ]
-        return list(map(Answer, kinds, given, panel.happened[asked].tolist(), self._independence(asked).tolist()))
+    def _answers(self, seats: Ints, asked: Ints) -> list[AlikeAnswers]:
+        panel, answers = self._panel, []
+        ways, firsts, independence = self._ways[asked], first_cells(panel, asked, seats), self._independence(asked)
+        for way in np.unique(ways).tolist():
+            alike = np.flatnonzero(ways == way)
+            kind = panel.kinds[asked[alike[0]]]
+            forecasts = panel.forecasts[firsts[alike, None] + np.arange(kind.width)]
+            answers.append(AlikeAnswers(kind, forecasts, panel.happened[asked[alike]], independence[alike]))
+        return answers
 
     def _pay(self, forecaster: Label, asked: Ints) -> tuple[Pay | None, Floats]:
         """With each question's part or NaN, to two decimals that add up to the total less the opening."""
@@ -246,6 +245,14 @@ class Feedback:
         return resolved, scores, places
 
     @cached_property
+    def _ways(self) -> Ints:
+        """For each question, a code that it shares with those that are judged like it."""
+        kinds, codes = self._panel.kinds, dict[Hashable, int]()
+        return np.array([codes.setdefault(judged_like(kind), len(codes)) for kind in kinds.distinct], np.int64)[
+            kinds.codes
+        ]
+
+    @cached_property
     def _who(self) -> Ints:
         """The forecaster of each row of the journal."""
         return self._panel.codes()[self._result.journal_tables.seats].astype(np.int64)
@@ -254,7 +261,7 @@ class Feedback:
     def _rows_by_forecaster(self) -> tuple[Ints, Ints]:
         """The journal's rows with each forecaster's together, and where each forecaster's start."""
         counts = np.bincount(self._who, minlength=len(self._forecaster_numbers))
-        return np.argsort(self._who, kind="stable"), offsets(counts)
+        return np.argsort(self._who.astype(np.min_scalar_type(len(counts))), kind="stable"), offsets(counts)
 
     @cached_property
     def _breakdown_rows(self) -> tuple[Ints, Ints]:
@@ -281,10 +288,12 @@ class Feedback:
         return _numbered(self._panel.forecasters)
 
 
-def _calibration(answers: Sequence[Answer]) -> list[CalibrationBand]:
-    if len(answers) < FEWEST_CASES:
+def _calibration(answers: Sequence[AlikeAnswers]) -> list[CalibrationBand]:
+    """A lone guess is left out: all that it claims is to be too high as often as too low."""
+    answers = [each for each in answers if not (isinstance(each.kind, Number) and each.kind.is_point)]
+    if sum(len(each.outcomes) for each in answers) < FEWEST_CASES:
         return []
-    bands = Calibration.of(*np.array([claim for answer in answers for claim in claims_in(answer)], float).T)
+    bands = Calibration.of(*map(np.concatenate, zip(*map(claims_in, answers), strict=True)))
     columns = (getattr(bands, name).tolist() for name in CalibrationBand._fields)
     return [band for band in map(CalibrationBand, *columns) if band.cases >= FEWEST_IN_A_BAND]
 

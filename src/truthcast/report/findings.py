@@ -12,6 +12,7 @@ from truthcast.contest.columns import name_column
 from truthcast.contest.paying.payouts import Prize
 from truthcast.contest.result import Result
 from truthcast.engine.schedule import schedule_of
+from truthcast.questions.kinds import Number
 from truthcast.report import opponents, question_tables
 from truthcast.report.calibration import Calibration
 from truthcast.report.confidence import is_binned
@@ -95,6 +96,11 @@ class Findings:
     @cached_property
     def has_scored_numbers(self) -> bool:
         return bool(self.result.asked.kinds.numeric[self.order].any())
+
+    @property
+    def only_guesses(self) -> bool:
+        """Whether every number asks for one guess, so that WIS is the absolute error under a stranger name."""
+        return all(kind.is_point for kind in self.result.asked.kinds.distinct if isinstance(kind, Number))
 
     @cached_property
     def numbers(self) -> pl.DataFrame:

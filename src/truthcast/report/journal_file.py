@@ -13,10 +13,8 @@ from truthcast.questions.kinds import Date
 from truthcast.report.opponents import first_cells
 from truthcast.report.question_tables import in_words, outcome_column
 
-MOST_ROWS = 1_000_000
-"""About as many as a spreadsheet opens."""
-MOST_ROWS_IN_WORDS = 200_000
-"""Forecasts with several values are written as text, which is slower and larger."""
+MOST_ROWS = 250_000
+"""About 25 MB, which a spreadsheet still opens with ease."""
 DECIMALS = 10
 
 
@@ -29,8 +27,7 @@ class JournalFile:
     @cached_property
     def forecasters(self) -> int:
         """How many, from the top of the leaderboard, have all their rows in the file. Nobody has only some."""
-        most = MOST_ROWS if self._is_plain else MOST_ROWS_IN_WORDS
-        return int((self.board["answered"].cum_sum() <= most).sum())
+        return int((self.board["answered"].cum_sum() <= MOST_ROWS).sum())
 
     @property
     def is_whole(self) -> bool:

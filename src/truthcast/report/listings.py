@@ -92,13 +92,15 @@ def column_for(name: str, forecasters: int = 0) -> FigureColumn:
     return _COLUMNS.get(name) or FigureColumn(name.replace("_", " ").capitalize(), amount)
 
 
-def board_columns(board: pl.DataFrame, rank_by: str, pay: str | None) -> dict[str, FigureColumn]:
+def board_columns(board: pl.DataFrame, rank_by: str, pay: str | None, only_guesses: bool) -> dict[str, FigureColumn]:
     """The most important first: what sets the rank, pay, what the user asked for, and then the rest."""
     within = [name for name in board.columns if name.startswith("within_")]
-    of_numbers = ["wis", "relative_wis", *reversed(within)]
+    of_numbers = ["absolute_error"] if only_guesses else ["wis", "relative_wis", *within]
     usual = ["mean_loss", "skill", "coverage", "interval"]
     wanted = [rank_by, "score", pay, "vs_baseline", "peer", "baseline", "answered", "weight", *of_numbers, *usual]
     names = [name for name in dict.fromkeys(wanted) if name and name in board.columns and board[name].count()]
+    if len(names) > MOST_FIGURES and names[MOST_FIGURES] in within[1:]:
+        del names[MOST_FIGURES - 1]  # with room for one interval, show the wider
     return {name: column_for(name, len(board)) for name in names[:MOST_FIGURES]}
 
 

@@ -14,8 +14,9 @@ from truthcast.questions.kinds import Date, Number
 from truthcast.report.drawing import HEIGHT, REFERENCE, WIDTH, Chart, add_legend
 from truthcast.report.fans import Fan
 from truthcast.report.style import BLUE, INK, chart_style
+from truthcast.report.wording import day
 
-MOST_IN_A_SERIES, MOST_SIDE_BY_SIDE = 120, 60
+MOST_IN_A_SERIES, MOST_SIDE_BY_SIDE = 170, 60
 """A longer fan shows its last questions."""
 FEWEST_TO_JOIN = 8
 BEYOND_THE_RANGE = 0.2
@@ -23,12 +24,8 @@ LONG_PAUSE = 5
 """A gap between closes of this many times the usual one, such as between two seasons, breaks the fan."""
 
 
-def is_joined(fan: Fan) -> bool:
-    return fan.unit != "range" and (fan.series is not None or len(fan.questions) > MOST_SIDE_BY_SIDE)
-
-
 def questions_drawn(fan: Fan) -> int:
-    return min(len(fan.questions), MOST_IN_A_SERIES if is_joined(fan) else MOST_SIDE_BY_SIDE)
+    return min(len(fan.questions), MOST_IN_A_SERIES if fan.is_path else MOST_SIDE_BY_SIDE)
 
 
 def fan_chart(fan: Fan) -> Figure:
@@ -39,14 +36,14 @@ def fan_chart(fan: Fan) -> Figure:
     values = np.array(columns)[:, -count:]
     if fan.unit == "range":
         values = values.clip(-BEYOND_THE_RANGE, 1 + BEYOND_THE_RANGE)
-    joined = is_joined(fan) and count >= FEWEST_TO_JOIN
+    joined = fan.is_path and count >= FEWEST_TO_JOIN
     if joined and fan.closes is not None:
         steps = np.diff(across).astype(float)
         pauses = np.flatnonzero(steps > LONG_PAUSE * np.median(steps)) + 1
         across, values = np.insert(across, pauses, across[pauses]), np.insert(values, pauses, np.nan, axis=1)
     median, outcomes, *ends = values
     with chart_style():
-        figure = Chart(figsize=(WIDTH, 0.72 * HEIGHT))
+        figure = Chart(figsize=(WIDTH, (0.72 if count > 1 else 0.5) * HEIGHT), layout="none")
         axes = figure.subplots()
         thickness = min(0.7 * 72 * (WIDTH - 0.8) / count, 14)
         for low, high in zip(ends[::2], ends[1::2], strict=True):
@@ -61,6 +58,11 @@ def fan_chart(fan: Fan) -> Figure:
         axes.plot(across, outcomes, "o", color=INK, markersize=2.2 if count > 40 else 4, markeredgewidth=0)
         _label_questions(axes, fan, across)
         _label_values(axes, fan.unit)
+        # Matplotlib's own layout would draw each of the many fans twice.
+        letters = max(map(len, axes.yaxis.get_major_formatter().format_ticks([*axes.get_yticks()])))
+        left = 0.2 + 0.085 * letters + 0.25 * (fan.unit == "range")
+        bottom, height = 0.52 if count > 1 else 0.1, figure.get_figheight()
+        figure.subplots_adjust(left / WIDTH, bottom / height, 1 - 0.25 / WIDTH, 1 - 0.17 / height)
     return figure
 
 
@@ -83,14 +85,20 @@ def coverage_chart(claimed: Sequence[ArrayLike], held: Sequence[ArrayLike], name
 
 def _label_questions(axes: Axes, fan: Fan, across: np.ndarray) -> None:
     axes.grid(False, axis="x")
-    if fan.closes is None:
+    if len(across) == 1:
+        axes.set_xticks([])
+    elif fan.closes is None:
         axes.set(xlabel="Questions, in order", xlim=(across[0] - 0.7, across[-1] + 0.7))
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
         axes.xaxis.set_major_formatter("{x:,.0f}")
-        return
-    ticks = AutoDateLocator(UTC, minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
-    axes.set(xlabel="When the forecast closed", xmargin=0.02 if len(across) >= FEWEST_TO_JOIN else 0.3)
-    axes.xaxis.set(major_locator=ticks, major_formatter=ConciseDateFormatter(ticks, UTC))  # type: ignore[no-untyped-call]
+    elif len(across) < FEWEST_TO_JOIN:
+        named = across[:: 1 + len(across) // 4]
+        axes.set_xticks(named, [day(moment) for moment in named.astype(np.int64).tolist()])
+        axes.set(xlabel="When the forecast closed", xmargin=0.6 / len(across))
+    else:
+        ticks = AutoDateLocator(UTC, minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+        axes.set(xlabel="When the forecast closed", xmargin=0.02)
+        axes.xaxis.set(major_locator=ticks, major_formatter=ConciseDateFormatter(ticks, UTC))  # type: ignore[no-untyped-call]
 
 
 def _label_values(axes: Axes, unit: str) -> None:

@@ -18,7 +18,7 @@ from truthcast.questions.kinds import YesNo
 from truthcast.questions.losses import CHANCES
 from truthcast.report import charts, listings, number_charts, wording
 from truthcast.report.circumstances import Circumstances
-from truthcast.report.confidence import is_binned
+from truthcast.report.confidence import FEWEST_CASES, is_binned
 from truthcast.report.fans import Fan
 from truthcast.report.findings import LEADERS, OTHERS, Findings
 from truthcast.report.guarantees import guarantees
@@ -28,7 +28,7 @@ from truthcast.report.svg import inline_svg
 from truthcast.scoring.rules import as_rule
 
 PAGE_BYTES = 4_900_000
-BOARD_BYTES, TABLE_BYTES, RECORD_BYTES = 3_600_000, 200_000, 3_000_000
+BOARD_BYTES, TABLE_BYTES, RECORD_BYTES = 3_600_000, 200_000, 4_000_000
 """The most for the leaderboard, for each other long table, and for the personal records, which get what is left."""
 SPARE_BYTES = 120_000
 """For the text, the styles and the links to the records."""
@@ -53,7 +53,7 @@ def render_page(findings: Findings, circumstances: Circumstances, title: str) ->
     result, prize = findings.result, findings.prize
     drawn, fans, tables = dict(_charts(findings)), _fans(findings), _other_listings(findings)
     board, pay = _board_with_pay(findings)
-    columns = listings.board_columns(board, circumstances.rank_by, pay)
+    columns = listings.board_columns(board, circumstances.rank_by, pay, findings.only_guesses)
     taken = sum(listings.size_of(html) for html in (*drawn.values(), *(figure.svg for figure in fans)))
     room = PAGE_BYTES - SPARE_BYTES - taken - sum(map(_size, tables.values()))
     board_room = min(BOARD_BYTES, room)
@@ -85,6 +85,7 @@ def render_page(findings: Findings, circumstances: Circumstances, title: str) ->
         unranked=board["rank"].null_count(),
         early=early,
         records=records,
+        fewest_to_judge=FEWEST_CASES,
         comparison=findings.comparison.to_dicts(),
         regret_against=_regret_against(findings),
         named=LEADERS,
@@ -191,7 +192,7 @@ def _question_listings(findings: Findings) -> dict[str, Listing]:
         outcome = kind.show_outcome(float(asked.happened[number])) if asked.outcomes[number] >= 0 else None
         if np.isnan(values[0]) or asked.kinds.numeric[number] or is_binned(kind):
             words = "No forecasts" if np.isnan(values[0]) else kind.show_forecast(values.tolist())
-            return Markup(_macros().question(question, outcome, words))
+            return Markup(_macros().question(question | {"is_guess": kind.width == 1}, outcome, words))
         labels = kind.options or ("",)
         places = np.argsort(-values, kind="stable")[:OPTIONS_SHOWN]
         bars = [(labels[place], values[place]) for place in (places if kind.form == CHANCES else np.sort(places))]

@@ -1,5 +1,6 @@
 """The forecasters' own records in the report: as many as fit, each with as many questions as fit."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,9 +16,11 @@ from truthcast.report.listings import size_of
 from truthcast.report.wording import shortened
 
 FEWEST_ROWS, MOST_ROWS = 5, 1000
-SAMPLE_ROWS = 40
+SAMPLE, SAMPLE_ROWS = 9, 20
+"""How many records, of how many rows, are made first to see what a record and a row take."""
+SHORTEST_ROW = 120
 SPARE = 0.9
-"""The share of the room that is planned for, since other records may have longer rows than the leader's."""
+"""The share of the room that is planned for, since other records may have longer rows than those."""
 
 
 class PersonalRecords(NamedTuple):
@@ -37,19 +40,20 @@ def personal_records(findings: Findings, render: Callable[[ForecasterRecord, str
         return PersonalRecords([], {}, 0, None)
     names, answered = board["forecaster"].to_list(), board["answered"].to_numpy()
 
-    def section(place: int, rows: int) -> Markup:
-        record = findings.feedback.of(names[place], rows)
+    def section(record: ForecasterRecord, place: int) -> Markup:
         effects = [effect._replace(title=shortened(effect.title, 160)) for effect in record.questions]
-        return Markup(render(replace(record, questions=effects), f"f{place + 1}"))
+        return Markup(re.sub(r"\n\s+", "\n", render(replace(record, questions=effects), f"f{place + 1}")))
 
-    fullest = int(answered.argmax())
-    sampled = min(SAMPLE_ROWS, int(answered[fullest]))
-    bare = size_of(section(fullest, 0))
-    row = max((size_of(section(fullest, sampled)) - bare) / sampled, 1)
+    sample = np.unique(np.linspace(0, len(names) - 1, SAMPLE).astype(int))
+    tried = [findings.feedback.of(names[place], SAMPLE_ROWS) for place in sample]
+    short = np.mean([size_of(section(record, 0)) for record in tried])
+    bare = np.mean([size_of(section(replace(record, questions=[]), 0)) for record in tried])
+    row = max((short - bare) / np.minimum(answered[sample], SAMPLE_ROWS).mean(), SHORTEST_ROW)
     rows = _rows_that_fit(answered, (SPARE * room - bare * len(names)) / row)
     sections = []
-    for place in range(len(names)):
-        if (room := room - size_of(html := section(place, rows))) < 0:
+    for place, name in enumerate(names):
+        html = section(findings.feedback.of(name, rows), place)
+        if (room := room - size_of(html)) < 0:
             break
         sections.append(html)
     anchors = {name: f"f{place + 1}" for place, name in enumerate(names[: len(sections)])}

@@ -113,11 +113,11 @@ class Report:
         """The consensus's median and intervals against the outcomes: of one series of numbers, or of the longest."""
         fans = self._findings.fans
         for fan in fans:
-            if series is None or fan.series == str(series):
+            if series is None or fan.name == str(series):
                 return number_charts.fan_chart(fan)
         if not fans:
             raise InputError("A fan chart needs a consensus on numbers or dates, and this result has none.")
-        names = [fan.series for fan in fans if fan.series is not None]
+        names = [fan.name for fan in fans if fan.name is not None]
         raise InputError(f"There is no chart of a series called {series!r}. There is one of {listed(names)}.")
 
     def coverage_chart(self) -> Figure:
