@@ -25,6 +25,7 @@ FORMULAS = {
     "log score": np.log(1 - np.abs(CROWD[:, 3] - HAPPENED)).round(3),
     "the mean's score": ((CROWD.mean(axis=1) - HAPPENED) ** 2).round(4),
     "the outcome": HAPPENED,
+    "the outcome, blank for no": np.where(HAPPENED, 1, np.nan),
     "the opposite outcome": 1 - HAPPENED,
     "a counter": np.arange(1, 13),
 }
@@ -63,6 +64,10 @@ def test_helpers_are_found_among_percentages_and_may_be_kept(read):
 )
 def test_a_remarkable_forecaster_still_loads(values, read):
     assert read(sheet(values)).forecasters == [*PEOPLE, "Zed"]
+
+
+def test_a_row_of_totals_does_not_hide_a_copy_of_the_outcome(refusal):
+    assert "'Zed' could be" in refusal("question,Ann,Zed,outcome\nq1,0.9,1,1\nq2,0.2,0,0\nAverage,0.55,0.5,\n")
 
 
 def test_a_flag_for_resolved_questions_is_not_a_forecaster(refusal):

@@ -53,56 +53,65 @@ def find_helpers(
     names: Sequence[str], grid: Floats, happened: Floats, vouched: Collection[str], *, is_chance: bool
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The columns of `grid` that are surely helpers, and those that may be, each with what it seems to be."""
-    sure: dict[int, str] = {}
     telling = np.array([bool(re.search(TELLING, name)) for name in names], np.bool_)
-    suspects = [column for column, name in enumerate(names) if name not in vouched]
-    # Rows with an outcome are questions. Others may be totals.
-    rows = np.flatnonzero(~np.isnan(happened)) if np.count_nonzero(~np.isnan(happened)) > 2 else np.arange(len(grid))
-    rows = rows[: max(8, min(MOST_ROWS, 20_000 // max(len(names), 1)))]
+    sure: dict[str, str] = {}
+    doubtful, pool = {}, []
     with np.errstate(all="ignore"):
-        doubtful = {c: why for c in suspects if (why := _by_itself(names[c], grid, c, happened, telling[c], is_chance))}
-        pool = [column for column in range(len(names)) if "outcome" not in doubtful.get(column, "")]
-        while len(pool) > 1 and len(rows):
-            edges = {*pool[:10], *pool[-30:]}  # of very many columns, only these and the telling ones are tried
-            tried = [at for at, c in enumerate(pool) if names[c] not in vouched and (c in edges or telling[c])][:60]
-            matches = _matches(grid[rows][:, pool], happened[rows], tried, telling[pool], is_chance)
-            found = {
-                pool[at]: match._replace(sources=[pool[s] for s in match.sources]) for at, match in matches.items()
-            }
-            whys = {c: f"the {m.name} of {listed([names[s] for s in m.sources], 3)}" for c, m in found.items()}
-            # Where A is calculated from B, B may be calculable from A, and only a name can say which came first.
-            certain = [
-                c for c, m in found.items() if telling[c] and m.luck < BY_NAME[1] and not telling[m.sources].any()
+        in_percent = is_chance and np.nansum(grid) > 25 * np.count_nonzero(~np.isnan(grid))
+        for column, name in enumerate(names):
+            if name not in vouched and _copies_outcome(grid[:, column], happened, telling[column], is_chance):
+                doubtful[name] = "a copy of the outcome"
+                continue
+            pool.append(column)
+            if name not in vouched and re.fullmatch(SUMMARY, name):
+                doubtful[name] = "a summary of the others"
+            elif name not in vouched and is_chance and _is_mark(grid[:, column], happened, telling[column], in_percent):
+                doubtful[name] = "a count or a mark that describes the question"
+        # Rows with an outcome are questions. Others may be totals.
+        rows = np.flatnonzero(~np.isnan(happened) | (np.count_nonzero(~np.isnan(happened)) < 3))
+        rows = rows[: max(8, min(MOST_ROWS, 20_000 // max(len(names), 1)))]
+        while len(pool) > 1 and len(rows):  # one helper may hide another, so each round sets the sure ones aside
+            own, tells = [names[column] for column in pool], telling[pool]
+            # Of very many columns, only those near the ends and those with telling names are tried.
+            tried = [
+                at for at, name in enumerate(own) if name not in vouched and (tells[at] or not 10 <= at < len(own) - 30)
             ]
-            certain = certain or [c for c, m in found.items() if m.luck < SURE and not found.keys() & m.sources]
+            found = _matches(grid[rows][:, pool], happened[rows], tried[:60], tells, is_chance)
+            whys = {own[at]: f"the {m.name} of {listed([own[s] for s in m.sources], 3)}" for at, m in found.items()}
+            # Where A is calculated from B, B may be calculable from A, and only a name can say which came first.
+            named = [at for at, m in found.items() if tells[at] and m.luck < BY_NAME[1] and not tells[m.sources].any()]
+            certain = named or [at for at, m in found.items() if m.luck < SURE and not found.keys() & m.sources]
             if not certain:
                 doubtful |= whys
                 break
-            sure |= {column: whys[column] for column in certain}
-            pool = [column for column in pool if column not in sure]
-    return {names[c]: sure[c] for c in sorted(sure)}, {names[c]: why for c, why in doubtful.items() if c not in sure}
+            sure |= {own[at]: whys[own[at]] for at in certain}
+            pool = [column for column in pool if names[column] not in sure]
+    return sure, {name: why for name, why in doubtful.items() if name not in sure}
 
 
-def _by_itself(name: str, grid: Floats, column: int, happened: Floats, telling: bool, is_chance: bool) -> str:
-    values, known = grid[:, column], ~np.isnan(happened)
-    filled, both = values[~np.isnan(values)], known & ~np.isnan(values)
-    enough = 1 if telling else 2 if len(set(happened[both].tolist())) > 1 else 4
-    if both.sum() >= max(enough, 0.8 * known.sum()) and not (values[~known] > 0).any():
-        copies = [happened, 100 * happened, *[1 - happened, 100 - 100 * happened] * int(both.sum() > 3)]
-        if any((values[both] == copy[both]).all() for copy in (copies if is_chance else copies[:1])):
-            return "a copy of the outcome"
-    is_flag = is_chance and len(filled) > 1 and bool(np.isin(filled, (0, 1)).all())
-    if is_flag and (
-        telling or (not known.all() and known.sum() > 1 and (np.nan_to_num(values) == known).all() and 0 in filled)
-    ):
-        return "a mark that describes the question"
-    if re.fullmatch(SUMMARY, name):
-        return "a summary of the others"
-    if len(filled) > 2 and len(grid.T) > 1 and (filled % 1 == 0).all():
-        is_small = is_chance and filled.max() <= 10 and len(filled) >= 0.8 * len(values) and np.nanmean(grid) > 25
-        if is_small or (np.diff(filled) == 1).all():
-            return "a count or a mark that describes the question"
-    return ""
+def _copies_outcome(values: Floats, happened: Floats, telling: bool, is_chance: bool) -> bool:
+    """On nearly every question that has resolved. A blank may stand for no."""
+    values, happened = values[~np.isnan(happened)], happened[~np.isnan(happened)]
+    filled = ~np.isnan(values)
+    copies = [happened, 100 * happened] if is_chance else [happened]
+    if is_chance and filled.sum() > 2 and any((np.nan_to_num(values) == copy).all() for copy in copies):
+        return True
+    copies += [1 - happened, 100 - 100 * happened] if is_chance and filled.sum() > 3 else []
+    enough = 1 if telling else 2 if len(set(happened[filled].tolist())) > 1 else 4
+    return bool(
+        filled.sum() >= max(enough, 0.8 * len(values)) and any((values == copy)[filled].all() for copy in copies)
+    )
+
+
+def _is_mark(values: Floats, happened: Floats, telling: bool, in_percent: bool) -> bool:
+    """A flag such as Resolved, a counter such as Week, or a mark out of ten among percentages."""
+    filled = values[~np.isnan(values)]
+    if len(filled) < 2 or (filled % 1).any():
+        return False
+    says_resolved = 0 in filled and filled.sum() > 1 and (np.nan_to_num(values) == ~np.isnan(happened)).all()
+    is_small = in_percent and filled.max() <= 10 and len(filled) >= 0.8 * len(values)
+    counts = (np.diff(filled) == 1).all()
+    return bool((filled.max() <= 1 and (telling or says_resolved)) or (len(filled) > 2 and (is_small or counts)))
 
 
 def _matches(grid: Floats, happened: Floats, tried: list[int], telling: Bools, is_chance: bool) -> dict[int, Match]:

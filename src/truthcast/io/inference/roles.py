@@ -51,28 +51,30 @@ def _shape(table: Survey, apart: Survey | None) -> str:
     questions = table.candidates("question", 2) or [c for c in table.candidates("question") if table.repeats([c])]
     questions = questions or [c for c in table.columns if c.mostly(asked.__contains__) and not c.is_numbers]
     people = table.candidates("forecaster")
-    is_likely = bool(
-        table.candidates("forecaster", 0) or [c for c in table.candidates("forecaster", 2) if not c.is_numbers]
-    )
-    # With one row to a question and several columns of chances, a header such as P or Author settles nothing.
-    is_wide = (
-        questions and not table.repeats(questions[:1]) and sum(c.mostly(FRACTION.fullmatch) for c in table.free) > 1
-    )
-    signs = table.candidates("quantile", 1) + [column for column in table.free if column.name.startswith(PATH)]
-    seems_long = signs or (not is_wide and people + table.candidates("probability", 1))
-    numbers = table.candidates("probability") + table.candidates("value")
-    if table.having("probability", "value") or (numbers and (is_likely or seems_long)):
+    has_people = table.candidates("forecaster", 0) + [c for c in table.candidates("forecaster", 2) if not c.is_numbers]
+    if table.having("probability", "value") or _is_long(table, questions, bool(has_people)):
         return "long"
     if not questions:
-        is_named = people and not (people[0].is_numbers or table.candidates("outcome", 1))
-        is_form = is_likely or is_named or any(column.header in asked and column.is_numbers for column in table.columns)
-        return "questions" if is_form else "forecasters"
-    if not is_likely and not (people and table.varies(people[0], questions[:1]) and not table.candidates("time")):
+        has_names = people and not (people[0].is_numbers or table.candidates("outcome", 1))
+        heads_questions = any(column.header in asked and column.is_numbers for column in table.columns)
+        return "questions" if has_people or has_names or heads_questions else "forecasters"
+    if not has_people and not (people and table.varies(people[0], questions[:1]) and not table.candidates("time")):
         return "forecasters"
     # Options too may be called 0.25 and 0.5, but then each row sums to 1.
     levels = [column for column in table.free if level_of(column.header)]
     total = sum(number for column in levels for number in column.numbers_in(column.cells[:1]))
     return "quantiles" if len(levels) > 1 and min(abs(total - 1), abs(total / 100 - 1)) > 0.03 else "options"
+
+
+def _is_long(table: Survey, questions: list[Column], has_people: bool) -> bool:
+    if not table.candidates("probability") + table.candidates("value"):
+        return False
+    if has_people or table.candidates("quantile", 1) or any(column.name.startswith(PATH) for column in table.free):
+        return True
+    # With one row to a question and several columns of chances, a header such as P or Author settles nothing.
+    chances = [column for column in table.free if column.mostly(FRACTION.fullmatch)]
+    is_wide = questions and not table.repeats(questions[:1]) and len(chances) > 1
+    return not is_wide and bool(table.candidates("forecaster") + table.candidates("probability", 1))
 
 
 def _claim_facts(table: Survey, shape: str) -> None:
