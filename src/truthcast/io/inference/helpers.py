@@ -57,7 +57,7 @@ def find_helpers(
     sure: dict[str, str] = {}
     doubtful, pool = {}, []
     with np.errstate(all="ignore"):
-        in_percent = is_chance and np.nansum(grid) > 25 * np.count_nonzero(~np.isnan(grid))
+        in_percent = bool(np.nansum(grid) > 25 * np.count_nonzero(~np.isnan(grid)))
         for column, name in enumerate(names):
             if name not in vouched and _copies_outcome(grid[:, column], happened, telling[column], is_chance):
                 doubtful[name] = "a copy of the outcome"
