@@ -51,6 +51,15 @@ def inlined_kernel(function: F) -> F:
     return kernel(function)
 
 
+def disjoint_kernel(function: F) -> F:
+    """For a kernel that writes to no number which it can also reach through another array.
+
+    Compiled code then uses vector instructions without first testing each pair of arrays for overlap.
+    """
+    function.disjoint = True  # type: ignore[attr-defined]
+    return kernel(function)
+
+
 class Stateless(NamedTuple):
     """A base for kernel types that hold nothing."""
 

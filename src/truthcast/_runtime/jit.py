@@ -11,7 +11,7 @@ import numba
 from numba.extending import overload, overload_method
 
 from truthcast._runtime.cache import source_digest
-from truthcast._runtime.linking import KERNEL_OPTIONS
+from truthcast._runtime.linking import KERNEL_OPTIONS, LOOP_OPTIONS
 
 # Reference counts would cost more than the arithmetic on a short row. Kernels inherit their caller's
 # fast-math flags, which leave out those that break tests for NaN.
@@ -50,7 +50,8 @@ def _register(function: Callable[..., Any], is_method: bool) -> None:
 def compile_loop(function: Any, *, exact: bool) -> Any:
     renamed = FunctionType(function.__code__, function.__globals__, function.__name__)
     renamed.__qualname__ = f"{function.__qualname__}_{source_digest()}"
-    return numba.njit(renamed, cache=True, nogil=True, fastmath=False if exact else FAST_MATH, **OPTIONS)
+    options = OPTIONS | LOOP_OPTIONS | {"fastmath": False if exact else FAST_MATH}
+    return numba.njit(renamed, cache=True, nogil=True, **options)
 
 
 def specialised(loop: Any, arguments: tuple[Any, ...]) -> Any:

@@ -1,15 +1,18 @@
 """Spare numba the work of optimising and assembling each kernel on its own.
 
-numba turns every function that it meets into machine code, though a kernel only ever runs pasted into a loop. Keeping
-kernels as unoptimised LLVM code until the loop is compiled halves the wait. This reaches below numba's public
-interface, so it is used only with the release that it was tested on.
+numba turns every function that it meets into machine code, though a kernel only ever runs pasted into a loop. Here
+kernels stay as unoptimised LLVM code, and each loop is optimised once. This reaches below numba's public interface,
+so it is used only with the release that it was tested on. With any other, results are the same and come more slowly.
 """
 
 from typing import Any
 
 import numba
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
+from numba.core.compiler import Compiler, DefaultPassBuilder
+from numba.core.untyped_passes import IRProcessing
+
+from truthcast._runtime.folding import FoldFixedFields
 
 TESTED_RELEASE = (0, 68)
 
@@ -26,9 +29,20 @@ class _NeverRun:
     def set_env(self, name: str, environment: Any) -> None: ...
 
 
-class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
+class _UnoptimisedLibrary(JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
+
+
+class _KernelLibrary(_UnoptimisedLibrary):
+    disjoint = False
+
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions if self.disjoint else ():
+            for argument in () if function.is_declaration else function.args:
+                if argument.type.is_pointer:
+                    argument.add_attribute("noalias")
+        super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None: ...
 
@@ -40,9 +54,34 @@ class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
         return 0
 
 
+class _LoopLibrary(_UnoptimisedLibrary):
+    def _optimize_final_module(self) -> None:
+        builder = self._codegen._pass_builder()
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
 class _KernelCompiler(Compiler):  # type: ignore[misc]
     def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
-        super().__init__(typing, target, _LinkOnlyLibrary(_NeverRun(target.codegen()), "kernel"), *others)
+        super().__init__(typing, target, _KernelLibrary(_NeverRun(target.codegen()), "kernel"), *others)
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library.disjoint = getattr(function, "disjoint", False)
+        return super().compile_extra(function)
+
+    def define_pipelines(self) -> list[Any]:
+        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(FoldFixedFields, IRProcessing)
+        passes.finalize()
+        return [passes]
 
 
-KERNEL_OPTIONS = {"pipeline_class": _KernelCompiler} if numba.version_info.short == TESTED_RELEASE else {}
+class _LoopCompiler(Compiler):  # type: ignore[misc]
+    def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
+        library = _LoopLibrary(target.codegen(), "loop")
+        library.enable_object_caching()
+        super().__init__(typing, target, library, *others)
+
+
+_IS_TESTED = numba.version_info.short == TESTED_RELEASE
+KERNEL_OPTIONS = {"pipeline_class": _KernelCompiler} if _IS_TESTED else {}
+LOOP_OPTIONS = {"pipeline_class": _LoopCompiler} if _IS_TESTED else {}

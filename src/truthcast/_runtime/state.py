@@ -11,6 +11,11 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
+from truthcast._runtime.arrays import Floats
+
+PER_CACHE_LINE = 8
+"""Floats."""
+
 T = TypeVar("T")
 Scalars: TypeAlias = Any
 """Single numbers with names, read and written as `totals["rate"]`."""
@@ -59,6 +64,14 @@ def restored(fresh: Any, name: str, parts: Mapping[str, Any]) -> Any:
         if owner == name and attribute not in fields:
             setattr(fresh, attribute, value)
     return fresh
+
+
+def aligned_rows(rows: int, length: int) -> Floats:
+    """Rows of zeros that each start a cache line, so that no vector instruction has to read two lines."""
+    stride = -(-length // PER_CACHE_LINE) * PER_CACHE_LINE
+    room = np.zeros(rows * stride + PER_CACHE_LINE)
+    start = -room.ctypes.data // room.itemsize % PER_CACHE_LINE
+    return room[start : start + rows * stride].reshape(rows, stride)[:, :length]
 
 
 def padded(values: Any, length: int, filler: float = 0) -> Any:

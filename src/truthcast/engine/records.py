@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from truthcast._runtime.arrays import Floats
-from truthcast._runtime.compiled import kernel
+from truthcast._runtime.compiled import disjoint_kernel, kernel
 from truthcast._runtime.state import Scalars, padded, scalars
 from truthcast.questions.question import Who
 
@@ -68,33 +68,27 @@ class Journal(NamedTuple):
         )
 
 
-@kernel
-def record_losses(records: Records, who: Who, losses: Floats, consensus_loss: float) -> None:
+@disjoint_kernel
+def record(
+    records: Records, who: Who, losses: Floats, consensus_loss: float, advantages: Floats, skill_per_advantage: float
+) -> None:
+    """Add a question to every record but scores and coverage. One pass serves all, since they lie side by side."""
     answered, total_losses, regrets, newcomers = records.answered, records.losses, records.regrets, 0
-    counts = consensus_loss == consensus_loss
+    skills, squares, counts = records.skills, records.skill_squares, consensus_loss == consensus_loss
     for seat in range(len(losses)):
-        forecaster, loss = who.at(seat), losses[seat]
+        forecaster, loss, skill = who.at(seat), losses[seat], skill_per_advantage * advantages[seat]
         newcomers += answered[forecaster] == 0
         answered[forecaster] += 1.0
         total_losses[forecaster] += loss
         regrets[forecaster] += consensus_loss - loss if counts else 0.0
-    records.totals["forecasters"] += newcomers
-
-
-@kernel
-def record_skills(records: Records, who: Who, advantages: Floats, times: float) -> None:
-    """Add `times` each advantage to the seat's skill, unless there was nobody to compare with."""
-    if len(advantages) == 1:
-        records.alone[who.at(0)] += 1.0
-        return
-    skills, squares = records.skills, records.skill_squares
-    for seat in range(len(advantages)):
-        forecaster, skill = who.at(seat), times * advantages[seat]
         skills[forecaster] += skill
         squares[forecaster] += skill * skill
+    records.totals["forecasters"] += newcomers
+    if len(losses) == 1:
+        records.alone[who.at(0)] += 1.0
 
 
-@kernel
+@disjoint_kernel
 def add_to(sums: Floats, who: Who, amounts: Floats, times: float) -> None:
     for seat in range(len(amounts)):
         sums[who.at(seat)] += times * amounts[seat]

@@ -34,7 +34,7 @@ class Replay:
         closing, forecasters = self.schedule.closing.questions, len(panel.forecasters)
         if state is None:
             state = settings.start(Horizon(horizon_of(panel, closing), forecasters)).grown(forecasters)
-            state = state if panel.who is None and panel.history is None else state.side_by_side()
+            state = state.row_by_row() if panel.who is None and panel.history is None else state.side_by_side()
         if panel.kinds.has_numbers:
             state = state.with_series(0 if panel.series is None else int(panel.series.max()) + 1)
         self.state = state
@@ -43,7 +43,7 @@ class Replay:
         is_open = panel.sizes > 0
         is_open[closing] = False
         self._open = np.flatnonzero(is_open)
-        self._layout = type(self.table.who), panel.history is None
+        self._layout = self.table.layout, panel.history is None
         self._work = workspace_for(panel)
         if state.pool.draws:
             uniforms = settings.draws().random(len(closing) + 1)

@@ -7,7 +7,7 @@ import numpy as np
 
 from truthcast.engine import defaults
 from truthcast.engine.records import Records
-from truthcast.engine.state import EngineState
+from truthcast.engine.state import DriftlessState, EngineState
 from truthcast.errors import InputError, choose
 from truthcast.learners import LEARNERS
 from truthcast.learners.base import Horizon, Learner, Setup
@@ -61,8 +61,8 @@ class Settings:
     def start(self, horizon: Horizon | None) -> EngineState:
         """A fresh state, with no room for forecasters until it is `grown`."""
         learner = self.learner_type.start(Setup(self.named_rate, horizon, self.seed))
-        rule = as_rule(self.rule)
-        return EngineState(learner, self.pool_type.start(), NoNumbers(), rule, float(self.drift), Records.start())
+        rule, state = as_rule(self.rule), EngineState if self.drift else DriftlessState
+        return state(learner, self.pool_type.start(), NoNumbers(), rule, float(self.drift), Records.start())
 
     def check_over_time(self) -> None:
         if not self.learner_type.over_time:

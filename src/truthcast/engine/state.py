@@ -1,12 +1,11 @@
 """Everything that a contest has learned so far."""
 
 from collections.abc import Callable
-from typing import NamedTuple, ParamSpec, Self, TypeVar
+from typing import ClassVar, NamedTuple, ParamSpec, Self, TypeVar
 
-import numpy as np
-
+from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import Loop, is_kernel_type
-from truthcast._runtime.state import copied
+from truthcast._runtime.state import aligned_rows, copied
 from truthcast.engine.records import EVERY_QUESTION, Records
 from truthcast.learners.base import Learner
 from truthcast.pools.base import Pool
@@ -15,8 +14,6 @@ from truthcast.scoring.rules import Rule
 
 P = ParamSpec("P")
 R = TypeVar("R")
-
-CACHE_LINE = 64
 
 
 class EngineState(NamedTuple):
@@ -43,17 +40,21 @@ class EngineState(NamedTuple):
 
     def side_by_side(self) -> Self:
         """Laid out with each forecaster's numbers in one cache line, which suits questions that few answer."""
+        return self._laid_out(lambda arrays, length: aligned_rows(1, length * arrays).reshape(length, arrays).T)
+
+    def row_by_row(self) -> Self:
+        """Laid out for vector instructions, which suits questions that everyone answers."""
+        return self._laid_out(aligned_rows)
+
+    def _laid_out(self, room_for: Callable[[int, int], Floats]) -> Self:
         if not self.compiles:
             return self
         learned = {name: getattr(self.learner, name) for name in self.learner.per_forecaster}
         recorded = {name: getattr(self.records, name) for name in EVERY_QUESTION}
-        count, width = len(self.records.answered), len(learned) + len(recorded)
-        room = np.empty(count * width + CACHE_LINE)
-        start = -room.ctypes.data % CACHE_LINE // room.itemsize
-        columns = iter(room[start : start + count * width].reshape(count, width).T)
+        rows = iter(room_for(len(learned) + len(recorded), len(self.records.answered)))
         for arrays in (learned, recorded):
             for name, values in arrays.items():
-                arrays[name] = next(columns)
+                arrays[name] = next(rows)
                 arrays[name][:] = values
         return self._replace(learner=self.learner.with_fields(learned), records=self.records._replace(**recorded))
 
@@ -70,4 +71,10 @@ class EngineState(NamedTuple):
 
     def variant(self, layout: object) -> object:
         """What a loop is compiled for. `layout` stands for the types of its other arguments."""
-        return type(self.learner), type(self.pool), type(self.numbers), type(self.rule), layout
+        return type(self), type(self.learner), type(self.pool), type(self.numbers), type(self.rule), layout
+
+
+class DriftlessState(EngineState):
+    """For when nothing is corrected for drift, so that nothing is compiled for it."""
+
+    fixed_fields: ClassVar = {"drift": 0.0}

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from truthcast._runtime.arrays import Floats
-from truthcast._runtime.compiled import kernel
-from truthcast.engine.records import Journal, add_to, record_losses, record_skills
+from truthcast._runtime.compiled import disjoint_kernel, kernel
+from truthcast._runtime.state import aligned_rows
+from truthcast.engine.records import Journal, add_to, record
 from truthcast.engine.state import EngineState
+from truthcast.learners.base import Learner
 from truthcast.questions.losses import NUMBERS, Shape, losses_of
-from truthcast.questions.question import Question
+from truthcast.questions.question import Question, Who
 from truthcast.scoring.drift import correct_for_drift
 from truthcast.scoring.over_time import CLOSING_SHARE, Tally, Timeline, advantage_over_time
 from truthcast.scoring.wager import plain_advantages
@@ -21,17 +23,19 @@ class Workspace(NamedTuple):
 
     weights: Floats
     losses: Floats
+    revised_losses: Floats
     advantages: Floats
-    published: Floats
+    one: Floats
+    """Room for a single number."""
     tally: Tally
     for_pools: Floats
 
     @classmethod
     def blank(cls, longest: int, width: int) -> "Workspace":
         """For questions with at most `longest` forecasters or revisions, and `width` numbers to a forecast."""
-        weights, losses, advantages = np.empty((3, longest + 1))
+        weights, losses, revised_losses, advantages = aligned_rows(4, longest + 1)
         for_pools = np.empty(4 * longest + 8 * width + 32)
-        return cls(weights, losses, advantages, np.empty(1), Tally.blank(longest + 1), for_pools)
+        return cls(weights, losses, revised_losses, advantages, np.empty(1), Tally.blank(longest + 1), for_pools)
 
 
 @kernel
@@ -67,28 +71,34 @@ def resolve(
 
     With a timeline each forecast counts for as long as it stood; without, only the last ones count.
     """
-    shape, losses, consensus_loss = scored_shape(question), work.losses[: question.seats], math.nan
+    shape, who, seats = scored_shape(question), question.who, question.seats
+    losses, advantages, consensus_loss = work.losses[:seats], work.advantages[:seats], math.nan
     if question.standing:
-        losses_of(state.rule, shape, question.consensus, question.happened, losses[:1])
-        consensus_loss = losses[0]
+        losses_of(state.rule, shape, question.consensus, question.happened, work.one)
+        consensus_loss = work.one[0]
     if question.importance == 0:
         return consensus_loss
     if question.standing:
-        if shape.form == NUMBERS:
+        if question.shape.form == NUMBERS:
             state.numbers.learn(question, question.happened)
         else:
             state.pool.learn(question, int(question.happened))
     losses_of(state.rule, shape, question.forecasts, question.happened, losses)
-    record_losses(state.records, question.who, losses, consensus_loss)
     _note(journal.losses, losses, 1.0)
-    state.learner.stakes_of(question.who, question.stakes)
+    state.learner.stakes_of(who, question.stakes)
     if timeline is None:
-        _score_last_forecasts(state, question, journal, work)
+        plain_advantages(losses, advantages)
+        record(state.records, who, losses, consensus_loss, advantages, seats / max(seats - 1, 1))
+        if state.drift > 0 and can_correct(question):
+            correct(state, question, question.forecasts, losses, work)
+            plain_advantages(losses, advantages)
     else:
-        _score_over_time(state, question, timeline, journal, work)
-    _note_shares(state, question, journal.shares_before)
+        _score_over_time(state, question, timeline, consensus_loss, work)
+    add_to(state.records.scores, who, advantages, question.importance)
+    _note(journal.advantages, advantages, question.importance)
+    _note_shares(state.learner, who, journal.shares_before)
     settle(state, question, losses)
-    _note_shares(state, question, journal.shares_after)
+    _note_shares(state.learner, who, journal.shares_after)
     state.learner.after_settlement(int(state.records.totals["forecasters"]))
     return consensus_loss
 
@@ -109,71 +119,58 @@ def scored_shape(question: Question) -> Shape:
 
 
 @kernel
-def corrects_drift(state: EngineState, question: Question) -> bool:
+def can_correct(question: Question) -> bool:
     """A correction needs published chances. A number has none, nor has a question from which everyone withdrew."""
-    known = question.standing > 0 or question.published == question.published
-    return state.drift > 0 and question.shape.form != NUMBERS and known
+    return question.shape.form != NUMBERS and (question.standing > 0 or question.published == question.published)
 
 
 @kernel
 def correct(state: EngineState, question: Question, forecasts: Floats, losses: Floats, work: Workspace) -> None:
     """Correct these forecasts' losses for the outcome's drift towards what was published."""
-    work.published[0] = question.published
-    published = question.consensus if math.isnan(question.published) else work.published
+    work.one[0] = question.published
+    published = question.consensus if math.isnan(question.published) else work.one
     spare = work.advantages[: len(losses)]
     correct_for_drift(state.rule, question.shape, forecasts, published, state.drift, losses, spare)
 
 
 @kernel
-def _score_last_forecasts(state: EngineState, question: Question, journal: Journal, work: Workspace) -> None:
-    """Record skill and score, and leave in `work.losses` what the wager is settled on."""
-    seats = question.seats
-    losses, advantages = work.losses[:seats], work.advantages[:seats]
-    plain_advantages(losses, advantages)
-    record_skills(state.records, question.who, advantages, seats / max(seats - 1, 1))
-    if corrects_drift(state, question):
-        correct(state, question, question.forecasts, losses, work)
-        plain_advantages(losses, advantages)
-    add_to(state.records.scores, question.who, advantages, question.importance)
-    _note(journal.advantages, advantages, question.importance)
-
-
-@kernel
 def _score_over_time(
-    state: EngineState, question: Question, timeline: Timeline, journal: Journal, work: Workspace
+    state: EngineState, question: Question, timeline: Timeline, consensus_loss: float, work: Workspace
 ) -> None:
-    """As `_score_last_forecasts`, but from every revision."""
+    """Record the last forecasts' `work.losses`, and skill and coverage from every revision.
+
+    Leaves what the score gains in `work.advantages`, and what the wager is settled on in `work.losses`.
+    """
     records, who, seats, tally = state.records, question.who, question.seats, work.tally
-    losses, equal_stakes, advantages = work.losses[: len(timeline.times)], work.weights[:seats], tally.advantage[:seats]
+    losses, equal_stakes = work.revised_losses[: len(timeline.times)], work.weights[:seats]
     losses_of(state.rule, scored_shape(question), timeline.forecasts, question.happened, losses)
     for seat in range(seats):
         equal_stakes[seat] = 1.0
     advantage_over_time(timeline, losses, equal_stakes, True, CLOSING_SHARE, tally)
-    record_skills(records, who, advantages, 1.0)
+    record(records, who, work.losses[:seats], consensus_loss, tally.advantage, 1.0)
     add_to(records.coverage, who, tally.coverage[:seats], 1.0)
-    if corrects_drift(state, question):
+    if state.drift > 0 and can_correct(question):
         correct(state, question, timeline.forecasts, losses, work)
     advantage_over_time(timeline, losses, equal_stakes, False, CLOSING_SHARE, tally)
-    add_to(records.scores, who, advantages, question.importance)
-    _note(journal.advantages, advantages, question.importance)
-    advantage_over_time(timeline, losses, question.stakes, False, CLOSING_SHARE, tally)
+    _note(work.advantages[:seats], tally.advantage, 1.0)
     # These advantages have a stake-weighted mean of 0, so the learner recovers them from their negatives as losses.
-    for seat in range(seats):
-        losses[seat] = -advantages[seat]
+    advantage_over_time(timeline, losses, question.stakes, False, CLOSING_SHARE, tally)
+    _note(work.losses[:seats], tally.advantage, -1.0)
 
 
-@kernel
+@disjoint_kernel
 def _note(entries: Floats, values: Floats, times: float) -> None:
-    """`entries` is empty when no journal is kept."""
+    """A journal's `entries` are empty when none is kept."""
     for seat in range(len(entries)):
         entries[seat] = times * values[seat]
 
 
 @kernel
-def _note_shares(state: EngineState, question: Question, shares: Floats) -> None:
+def _note_shares(learner: Learner, who: Who, shares: Floats) -> None:
     if len(shares):
-        state.learner.weigh(question.who, shares)
+        learner.weigh(who, shares)
         total = 0.0
         for seat in range(len(shares)):
             total += shares[seat]
-        _note(shares, shares, 1 / total)
+        for seat in range(len(shares)):
+            shares[seat] /= total

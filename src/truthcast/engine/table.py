@@ -7,8 +7,10 @@ import numpy as np
 
 from truthcast._runtime.arrays import Floats, Ints
 from truthcast._runtime.compiled import inlined_kernel, kernel
+from truthcast._runtime.state import aligned_rows
 from truthcast.engine.state import EngineState
-from truthcast.questions.losses import Shapes
+from truthcast.questions.kinds import Kinds
+from truthcast.questions.losses import Shapes, YesNoShapes
 from truthcast.questions.panel import NO_CODE, Panel, offsets
 from truthcast.questions.question import DRAWN, RANGE, Everyone, ForecasterSubset, Question, Who, option_labels
 
@@ -42,6 +44,11 @@ class QuestionTable(NamedTuple):
     drawn: np.ndarray
     ranges: np.ndarray
     """Each of these two has a record for every question, or a single unused one."""
+
+    @property
+    def layout(self) -> tuple[type, type]:
+        """What differs in type from one table to another, and so is compiled for separately."""
+        return type(self.who), type(self.shapes)
 
 
 @inlined_kernel
@@ -87,7 +94,7 @@ def table_of(panel: Panel, state: EngineState, takes_turns: bool) -> QuestionTab
         forecasts=panel.forecasts,
         times=no_ints if panel.times is None else panel.times,
         standing=no_ints if history is None else history.standing,
-        shapes=kinds.shapes,
+        shapes=YesNoShapes(*kinds.shapes) if is_yes_no(kinds) else kinds.shapes,
         outcomes=panel.outcomes,
         happened=no_floats if panel.observed is None else panel.happened,
         importance=no_floats if panel.importance is None else panel.importance,
@@ -97,13 +104,17 @@ def table_of(panel: Panel, state: EngineState, takes_turns: bool) -> QuestionTab
         columns=columns,
         consensus=np.full(columns[-1], np.nan),
         losses=np.full(count, np.nan),
-        stakes=np.zeros(panel.sizes.max(initial=0)),
+        stakes=aligned_rows(1, panel.sizes.max(initial=0))[0],
         features=np.zeros(per_column * (kinds.widest if takes_turns else columns[-1])),
         features_per_column=per_column,
         takes_turns=takes_turns,
         drawn=np.zeros(count if state.pool.draws else 1, DRAWN),
         ranges=np.full(count if kinds.has_numbers else 1, np.nan, RANGE),
     )
+
+
+def is_yes_no(kinds: Kinds) -> bool:
+    return kinds.widest == 1 and not kinds.has_numbers
 
 
 def _labels(panel: Panel) -> Ints:

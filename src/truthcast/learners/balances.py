@@ -10,7 +10,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from truthcast._runtime.arrays import Floats
-from truthcast._runtime.compiled import kernel
+from truthcast._runtime.compiled import disjoint_kernel, kernel
 from truthcast._runtime.state import Scalars, scalars
 from truthcast.learners.base import FLOOR, Learner
 from truthcast.questions.question import Question, Who
@@ -37,7 +37,7 @@ class Balances(_BalanceFields, Learner):
     def opening(cls, rate: float, **more_totals: float) -> Self:
         return cls(np.zeros(0), np.zeros(0), scalars(rate=rate, scale=1, credits=0, **more_totals))
 
-    @kernel
+    @disjoint_kernel
     def balances_of(self, who: Who, balances: Floats) -> None:
         unpulled, scale = self.unpulled, self.totals["scale"]
         for seat in range(len(balances)):
@@ -65,7 +65,7 @@ class Balances(_BalanceFields, Learner):
         self.credit(question.who, stakes)
         return to_beat
 
-    @kernel
+    @disjoint_kernel
     def credit(self, who: Who, amounts: Floats) -> None:
         unpulled, scale = self.unpulled, self.totals["scale"]
         per_unit = 1 / scale

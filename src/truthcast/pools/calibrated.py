@@ -83,7 +83,7 @@ class Calibrated(_CalibratedFields, Pool):
     @kernel
     def predict(self, question: Question, weights: Floats, together: int, scratch: Floats) -> None:
         # Yes/no has its own path, in single numbers, because slicing arrays would double its time.
-        if question.width > 1:
+        if question.shape.width > 1:
             _predict_options(self, question, weights, together, scratch)
             return
         kept, at = question.features, places_for(1)
@@ -107,7 +107,7 @@ class Calibrated(_CalibratedFields, Pool):
     @kernel
     def learn(self, question: Question, outcome: int) -> None:
         """Learn from what the model would say now: it may have mended its error while this question waited."""
-        if question.width > 1:
+        if question.shape.width > 1:
             _learn_from_options(self, question, outcome)
             return
         kept, at, weight, now = question.features, places_for(1), question.importance, self.model.instants["total"]

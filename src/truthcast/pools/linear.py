@@ -21,7 +21,7 @@ class Linear(Stateless, Pool):
 
     @kernel
     def predict(self, question: Question, weights: Floats, together: int, scratch: Floats) -> None:
-        width, forecasts = question.width, question.forecasts
+        width, forecasts = question.shape.width, question.forecasts
         for column in range(width):
             # Without a stride, the same sum compiles to vector instructions.
             mean = weighted_mean(weights, forecasts) if width == 1 else weighted_mean(weights, forecasts[column::width])

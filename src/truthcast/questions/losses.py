@@ -4,7 +4,8 @@ Yes/no and multiple-choice questions are scored by the contest's rule. Ordered o
 axis, on which a near miss should beat a far one, so each has a loss of its own.
 """
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+import math
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from truthcast._runtime.arrays import Floats, Ints
 from truthcast._runtime.compiled import kernel
@@ -60,6 +61,22 @@ class Shapes(NamedTuple):
         return Shape(
             self.forms[code], self.widths[code], levels, self.lows[code], self.highs[code], self.logs[code] != 0
         )
+
+
+class YesNoShape(Shape):
+    fixed_fields: ClassVar = {"form": CHANCES, "width": 1}
+
+    @kernel
+    def with_range(self, low: float, high: float) -> Shape:
+        return self
+
+
+class YesNoShapes(Shapes):
+    """For when every question is yes/no, so that nothing is compiled for the other kinds."""
+
+    @kernel
+    def shape_of(self, number: int) -> Shape:
+        return YesNoShape(CHANCES, 1, self.levels, math.nan, math.nan, False)
 
 
 @kernel

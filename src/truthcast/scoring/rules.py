@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 
 from truthcast._runtime.arrays import Floats
-from truthcast._runtime.compiled import Stateless, kernel
+from truthcast._runtime.compiled import Stateless, disjoint_kernel, kernel
 from truthcast.errors import InputError, choose
 from truthcast.questions.losses import NUMBERS, Shape, losses_along_axis
 
@@ -53,7 +53,7 @@ class Rule(Stateless):
         terms[rows, outcomes] = 0.0
         return self.combine(chances[rows, outcomes], np.einsum("ij->i", terms))
 
-    @kernel
+    @disjoint_kernel
     def score(self, forecasts: Floats, width: int, outcome: int, losses: Floats) -> None:
         """Fill `losses` from the forecasts on one question."""
         if width == 1:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from truthcast._runtime.arrays import Floats
-from truthcast._runtime.compiled import kernel
+from truthcast._runtime.compiled import disjoint_kernel, kernel
 from truthcast.errors import InputError
 from truthcast.questions.chances import as_floats, refuse_first
 from truthcast.scoring.losses import loss
@@ -35,7 +35,7 @@ def winnings(stake: Amount, own_loss: Amount, to_beat: float) -> Amount:
     return stake * (to_beat - own_loss)
 
 
-@kernel
+@disjoint_kernel
 def plain_advantages(losses: Floats, advantages: Floats) -> None:
     """What a score adds up: the mean loss of those who answered, all counting alike, less one's own."""
     total = 0.0

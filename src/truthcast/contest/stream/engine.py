@@ -180,7 +180,7 @@ class StreamEngine:
     def _run(self, stage: _Stage) -> None:
         state = self.state
         if stage.play is None or stage.state is not state:
-            play = state.runner(PLAY, stage.steps, (ForecasterSubset, stage.panel.history is None))
+            play = state.runner(PLAY, stage.steps, (stage.table.layout, stage.panel.history is None))
             if play is PLAY.interpreted:
                 return (
                     play(*map(viewed, (state, *stage.arguments))) if state.compiles else play(state, *stage.arguments)
