@@ -153,11 +153,16 @@ class Loop(Generic[P, R]):
             cache.remember(self._name(variant), None)
         return self.compiled()
 
-    def bound(self, *arguments: Any) -> Callable[[], R]:
-        """The compiled loop with these arguments. It skips the look at their types that each call would take."""
+    def specialised(self, chosen: Callable[P, R], *arguments: Any) -> Callable[..., R] | None:
+        """If `sized` chose compiled code, the version of it for these arguments' types, which it does not check.
+
+        Looking at the types takes longer than a short job does.
+        """
+        if chosen is not self._compiled:
+            return None
         from truthcast._runtime import jit
 
-        return partial(jit.specialised(self.compiled(), arguments), *arguments)
+        return jit.specialised(chosen, arguments)  # type: ignore[no-any-return]
 
     def _name(self, variant: object) -> str:
         return f"{self.interpreted.__module__}.{self.interpreted.__name__} {variant}"

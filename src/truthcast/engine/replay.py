@@ -92,8 +92,12 @@ def horizon_of(panel: Panel, closing: Ints) -> int:
 
 def steps_in(panel: Panel) -> int:
     """The work of playing it, on the scale by which a loop decides whether to compile."""
-    values = len(panel.forecasts) if panel.history is None else 3 * len(panel.history.forecasts)
-    return values + STEPS_PER_QUESTION * len(panel.questions)
+    values = len((panel.history or panel).forecasts)
+    return steps_for(len(panel.questions), values, panel.history is not None, panel.kinds.has_numbers)
+
+
+def steps_for(questions: int, values: int, over_time: bool, numbers: bool) -> int:
+    return (3 if over_time else 1) * values + STEPS_PER_QUESTION * questions
 
 
 def workspace_for(panel: Panel) -> Workspace:

@@ -10,7 +10,7 @@ from truthcast.errors import InputError
 SUM_TOLERANCE = 0.03
 """Option probabilities that sum to within this of 1 are rescaled; others are refused."""
 
-_BITS_OF_ONE = np.float64(1).view(np.uint64)
+_BITS_OF_ONE = int(np.float64(1).view(np.uint64))
 
 
 def as_floats(values: Any, name: str) -> Floats:
@@ -25,7 +25,8 @@ def as_floats(values: Any, name: str) -> Floats:
 
 def all_chances(values: Floats) -> bool:
     """A quick yes in one pass: read as integers, NaN and anything outside [0, 1] exceed the bits of 1."""
-    return bool(values.view(np.uint64).max(initial=0) <= _BITS_OF_ONE)
+    bits = values.view(np.uint64)
+    return not bits.size or bits.item(bits.argmax()) <= _BITS_OF_ONE  # `max` takes longer to start
 
 
 def refuse_first(bad: Any, values: Any, name: str, remedy: str) -> None:

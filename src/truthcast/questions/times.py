@@ -16,7 +16,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def microseconds(moment: Moment) -> int:
-    if isinstance(moment, Integral) and abs(int(moment)) < NEVER // 2:
+    if isinstance(moment, (int, Integral)) and abs(int(moment)) < NEVER // 2:
         return int(moment)
     try:
         parsed = moment if isinstance(moment, datetime) else datetime.fromisoformat(str(moment))

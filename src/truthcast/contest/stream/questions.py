@@ -1,12 +1,16 @@
 """A question in a stream: open, then closed, then settled."""
 
 import math
-from collections.abc import Mapping
+import struct
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from truthcast.errors import InputError
+from truthcast.questions.chances import all_chances
 from truthcast.questions.kinds import Kind, YesNo
 from truthcast.questions.panel import NO_CODE, UNRESOLVED, Label
 from truthcast.questions.times import NEVER, Moment, microseconds
@@ -69,7 +73,7 @@ class UnsettledQuestion:
 
     def checked(self, forecasts: Mapping[Label, Any]) -> Mapping[Label, Any]:
         """The forecasts as plain numbers. Refuses all of them if one is bad."""
-        if type(self.kind) is YesNo and forecasts and _are_plain_chances(list(forecasts.values())):
+        if type(self.kind) is YesNo and forecasts and _are_plain_chances(forecasts.values()):
             return forecasts
         return {forecaster: self.checked_one(forecaster, forecast) for forecaster, forecast in forecasts.items()}
 
@@ -86,13 +90,12 @@ class UnsettledQuestion:
         return float(self.checked_one("The publisher", chance))
 
 
-def _are_plain_chances(values: list[Any]) -> bool:
+def _are_plain_chances(values: Collection[Any]) -> bool:
     """A quick yes for floats in [0, 1]."""
     try:
-        total = sum(values)
-    except (TypeError, ValueError):
+        return isinstance(sum(values), float) and all_chances(np.frombuffer(struct.pack(f"{len(values)}d", *values)))
+    except (TypeError, ValueError, OverflowError, struct.error):
         return False
-    return isinstance(total, float) and total == total and min(values) >= 0 and max(values) <= 1
 
 
 def checked_name(name: object, of: str) -> Label:

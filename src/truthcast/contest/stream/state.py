@@ -41,6 +41,8 @@ class StreamState:
     _due: list[tuple[int, int, UnsettledQuestion]] = field(default_factory=list)
     """A heap by scheduled close and then by order of asking."""
     _glimpse: tuple[StreamEngine, dict[UnsettledQuestion, Scored]] | None = None
+    _closes: dict[UnsettledQuestion, Scored] | None = None
+    """These two remember a look at the unfinished instant, until it changes."""
 
     def add(self, question: UnsettledQuestion) -> None:
         if question.scheduled < NEVER and question.closed == NEVER:
@@ -51,7 +53,7 @@ class StreamState:
 
     def changed(self) -> None:
         """Call this whenever a gathered question or the crowd changes."""
-        self._glimpse = None
+        self._glimpse = self._closes = None
 
     def move_to(self, now: int) -> None:
         """Play every instant before `now`, and gather the scheduled closes that fall on it."""
@@ -85,7 +87,7 @@ class StreamState:
             if question in self.settling:
                 self.questions[question.name] = settled(question, scored)
                 del self.unsettled[question.name]
-        self.closing, self.settling, self._glimpse = {}, {}, None
+        self.closing, self.settling, self._glimpse, self._closes = {}, {}, None, None
 
     def as_it_stands(self) -> tuple[StreamEngine, dict[UnsettledQuestion, Scored]]:
         """The engine with this instant's events played, and what they gave the gathered questions."""
@@ -107,6 +109,14 @@ class StreamState:
             else settled(question, scored.get(question) or question.at_close or previews[question])
             for question in questions
         ]
+
+    def consensus(self, question: UnsettledQuestion) -> list[float]:
+        """As in `rows`, but without copying the engine for a question that has closed."""
+        if question.closed == NEVER:
+            return self.as_it_stands()[0].preview([question])[question].consensus
+        if question.at_close is None and self._closes is None:
+            self._closes = self.engine.preview_closes(self.closing)
+        return (question.at_close or self._closes[question]).consensus  # type: ignore[index]
 
     def _set_clock(self, time: int) -> None:
         if time > self.clock:

@@ -143,7 +143,7 @@ class Tournament:
 
         In a pandas row or a list, NaN is a skip. A list's forecasters are named by their positions.
         """
-        if not isinstance(probabilities, dict | Mapping):
+        if not isinstance(probabilities, (dict, Mapping)):
             probabilities = _by_forecaster(probabilities)
         asked = self._asked(question, next(iter(probabilities.values()), None))
         self._take(asked, asked.checked(probabilities), time)
@@ -214,9 +214,7 @@ class Tournament:
     def consensus(self, question: Label) -> Any:
         """In the form of a forecast, or None while there is no forecast. It is fixed at the close."""
         row = self._stream.questions.get(question) or self._unsettled(question)
-        if not isinstance(row, SettledQuestion):
-            (row,) = self._stream.rows([row])
-        values = row.scored.consensus
+        values = row.scored.consensus if isinstance(row, SettledQuestion) else self._stream.consensus(row)
         return None if math.isnan(values[0]) else row.kind.plain_forecast(values)
 
     @property

@@ -39,7 +39,7 @@ def yes_or_no(given: object) -> int | None:
     """1 or 0, or None if this says neither."""
     if isinstance(given, str):
         return YES_NO_WORDS.get(given.strip().casefold())
-    return int(given == 1) if isinstance(given, int | Real | np.bool_) and given in (0, 1) else None
+    return int(given == 1) if isinstance(given, (int, Real, np.bool_)) and given in (0, 1) else None
 
 
 @dataclass(frozen=True)
