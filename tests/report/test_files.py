@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -217,3 +218,10 @@ def test_the_prize_follows_the_runs_rule(cli, scored, tmp_path):
     expected = truthcast.prize(scored, purse=100, method="wager", rule="log")
     assert pl.read_csv(tmp_path / "prize.csv")["cents"].to_list() == expected.cents
     assert strict_json((tmp_path / "summary.json").read_text())["prize"]["rule"] == "log"
+
+
+def test_a_finalised_ledger_shows_what_it_paid(cli, tmp_path):
+    ledger = Path(__file__).parents[1] / "server/frozen/ledger-1.jsonl"
+    assert cli("run", ledger, "--out", tmp_path).status == 0
+    paid = {row["forecaster"]: row["cents"] for row in truthcast.verify(ledger).prize["payouts"]}
+    assert dict(pl.read_csv(tmp_path / "prize.csv")["forecaster", "cents"].rows()) == paid

@@ -112,3 +112,8 @@ def test_without_dates_only_values_that_follow_on_are_joined_by_a_line():
 def test_single_guesses_are_judged_by_absolute_error_under_that_name():
     html = Report(truthcast.run([[10, 14], [20, 24]], [11, 30], kind="number", pool="linear")).html
     assert "Absolute error" in html and "Off by 1<" in html and "WIS" not in html
+
+
+def test_levels_with_no_central_interval_still_get_a_band():
+    (fan,) = fans_of(truthcast.run([[[1, 2, 4]], [[2, 3, 5]]], [3, 6], levels=[0.2, 0.6, 0.7]))
+    assert (fan.bands[0].claimed, fan.held(fan.bands[0])) == (0.5, (1, 2))

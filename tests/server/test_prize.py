@@ -153,6 +153,7 @@ def test_the_report_and_its_tables_can_be_downloaded(site):
     assert "forecaster" in download("payouts.csv") + download("leaderboard.csv")
     question = cup.ask()
     cup.forecast("=ann", question, 1), cup.forecast("bob", question, 0), cup.resolve(question, 1)
+    assert "A purse of <b>100.00</b>" in download("report.html")
     assert [row[:2] for row in csv.reader(io.StringIO(download("payouts.csv")))][1:] == [
         ["'=ann", "75.00"],
         ["bob", "25.00"],

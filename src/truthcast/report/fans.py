@@ -147,9 +147,11 @@ def _values(asked: QuestionResults, members: Ints) -> Floats:
 
 
 def _spread(kind: Kind, values: Floats) -> tuple[Floats, list[FanBand]]:
-    """The median, or NaN if it is not among the levels, and the intervals that are nearest to the usual two."""
+    """The median, or NaN if it is not among several levels, and the intervals that are nearest to the usual two."""
     assert isinstance(kind, Number)
-    intervals = kind.intervals()
-    claims = {min(intervals, key=lambda claim: abs(claim - usual)) for usual in USUAL_INTERVALS if intervals}
+    if kind.width == 1:
+        return values[:, 0], []
+    intervals = kind.intervals() or {round(kind.levels[-1] - kind.levels[0], 9): (0, -1)}
+    claims = {min(intervals, key=lambda claim: abs(claim - usual)) for usual in USUAL_INTERVALS}
     bands = [FanBand(claim, *values[:, intervals[claim]].T) for claim in sorted(claims, reverse=True)]
     return values[:, kind.levels.index(0.5)] if 0.5 in kind.levels else np.full(len(values), np.nan), bands

@@ -172,7 +172,7 @@ def _other_listings(findings: Findings) -> dict[str, Listing]:
         if pay == "amount" and "opening" in payouts.columns:
             payouts = payouts.with_columns(won=pl.col("amount").cast(pl.Float64) - pl.col("opening").round(2))
         beside = "chance" if payouts["chance"].count() else "share"
-        names = dict.fromkeys([pay, "opening", "won", beside, "score", "answered"])
+        names = dict.fromkeys([pay, "won", "opening", beside, "score", "answered"])
         columns = {name: listings.column_for(name) for name in names if name in payouts.columns}
         tables["prize"] = listings.ranked_listing(payouts, columns, 10, TABLE_BYTES)
     if (split := findings.split) is not None and "mean_score" in split.columns:
