@@ -134,3 +134,27 @@ def test_results_keep_a_frames_integer_labels():
     for result in (truthcast.run(grid, [1, 0]), truthcast.run(grid.assign(outcome=[1, 0])), truthcast.run(long)):
         assert not grid.assign(consensus=pd.Series(result.consensus))["consensus"].hasnans
         assert sorted(result.leaderboard["forecaster"]) == [7, 8]
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.date_range("2026-01-01", periods=2),
+        pd.date_range("2026-01-01", periods=2, tz="Asia/Tokyo", name="date"),
+        pd.period_range("2026-01", periods=2, freq="M"),
+        pd.Index([0.5, 0.25]),
+        pd.MultiIndex.from_tuples([("north", 1), ("north", 2)]),
+        pd.MultiIndex.from_tuples([("north", 1), ("north", 2)], names=["region", "week"]),
+    ],
+    ids=lambda index: type(index).__name__,
+)
+def test_the_consensus_lines_up_with_any_index(index):
+    grid = pd.DataFrame({"a": [0.9, 0.2], "b": [0.9, 0.2]}, index)
+    for outcomes in ([1, 0], pd.Series([1, 0], index)):
+        consensus = pd.Series(truthcast.run(grid, outcomes).consensus)
+        assert grid.assign(consensus=consensus)["consensus"].tolist() == pytest.approx([0.9, 0.2])
+
+
+def test_outcomes_may_be_a_dictionary_and_all_options_ordered(read):
+    panel = read("question,forecaster,S,M,L\nq,a,0.5,0.25,0.25\n", {"q": "M"}, kind="ordered")
+    assert (panel.kinds[0].name, panel.kinds[0].options, panel.outcomes[0]) == ("ordered", ("S", "M", "L"), 1)

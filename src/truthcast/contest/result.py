@@ -100,7 +100,8 @@ class Result:
     @cached_property
     def consensus(self) -> dict[Any, Any]:
         """For each question: the chance of YES, {option: chance}, {level: value}, one value, or None."""
-        return dict(zip(self.asked.names, self.asked.plain_consensus(), strict=True))
+        labels = (self.panel and self.panel.index) or self.asked.names
+        return dict(zip(labels, self.asked.plain_consensus(), strict=True))
 
     @cached_property
     def questions(self) -> "pl.DataFrame":

@@ -60,5 +60,5 @@ def assemble(table: Table, results: Table, timing: str, declared: Mapping[str, K
             role.removesuffix(INFO): dict(zip(forecasters, cells, strict=True))
             for role, cells in names.of_forecasters.items()
         },
-        notes=(*panel.notes, *results.notes, *describe(outcomes, codes, panel.sizes[:known] > 0)),
+        notes=(*panel.notes, *results.notes, *describe(outcomes, panel.outcomes[:known], panel.sizes[:known] > 0)),
     )

@@ -113,8 +113,9 @@ class KindFinder:
         elif levels or ends:
             raise InputError("a question with a range needs values as forecasts, and one with options probabilities.")
         elif menu or len(options) > 1:
-            ordered = said == "ordered" or bool(self.outcomes.text("order", question))
-            if not (menu or ordered) and self.outcomes.table.layout.option_order == "name":
+            layout = self.outcomes.table.layout
+            ordered = "ordered" in (said, layout.kind) or bool(self.outcomes.text("order", question))
+            if not (menu or ordered) and layout.option_order == "name":
                 options = tuple(in_order(pl.Series(options)))
             kind = kind_of(options=menu or options, ordered=ordered) if menu or ordered else Choice(options)
         else:

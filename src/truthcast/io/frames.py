@@ -1,5 +1,6 @@
 """What is particular to frames given in Python: pandas' types, outcomes as a bare vector, and integer labels."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -8,8 +9,10 @@ import numpy as np
 import polars as pl
 
 from truthcast.errors import InputError
+from truthcast.io.cells import trimmed
 from truthcast.io.headers import plain, rank
 from truthcast.io.layout import Layout
+from truthcast.io.reshaping import joined
 from truthcast.io.sheet import Sheet, from_frame, numbered
 from truthcast.questions.panel import Panel
 
@@ -49,7 +52,13 @@ def aligned(forecasts: Any, outcomes: Any) -> Any:
     """The outcomes as a list, if they go by position. A series goes by its index, unless that merely counts."""
     if isinstance(outcomes, np.ndarray | list | tuple | pl.Series):
         return list(outcomes) if getattr(outcomes, "ndim", 1) == 1 else outcomes
-    if not hasattr(outcomes, "iloc") or outcomes.ndim != 1 or any(outcomes.index.names):
+    if isinstance(outcomes, Mapping):
+        return pl.DataFrame({"question": map(str, outcomes), "outcome": map(str, outcomes.values())})
+    if not hasattr(outcomes, "iloc") or outcomes.ndim != 1:
+        return outcomes
+    if _needs_index_named(forecasts) and outcomes.index.is_unique and forecasts.index.isin(outcomes.index).all():
+        return outcomes.reindex(forecasts.index).tolist()
+    if any(outcomes.index.names):
         return outcomes
     labels = outcomes.index
     rows = forecasts.index if hasattr(forecasts, "iloc") else labels[:0]
@@ -59,6 +68,34 @@ def aligned(forecasts: Any, outcomes: Any) -> Any:
     if labels.tolist() == list(range(len(labels))) and not (shared and any(rows.names)):
         return outcomes.tolist()
     return outcomes.rename_axis("question") if labels.nlevels == 1 else outcomes
+
+
+def _needs_index_named(source: Any) -> bool:
+    """Whether this is a wide pandas frame whose index has several levels, or floats that could pass for forecasts."""
+    if not hasattr(source, "iloc") or source.ndim != 2:
+        return False
+    keys = [plain(str(name)) for name in (*source.index.names, *source.columns)]
+    has_roles = any(rank(role, key) in (0, 1) for role in ("question", "forecaster", "probability") for key in keys)
+    return (source.index.nlevels > 1 or source.index.dtype.kind == "f") and not has_roles
+
+
+def with_index_as_question(source: Any, sheet: Sheet, layout: Layout) -> Layout:
+    if layout.question_column or layout.forecaster_column or not _needs_index_named(source):
+        return layout
+    return replace(layout, question_column=sheet.names[: source.index.nlevels])
+
+
+def with_index_labels(panel: Panel, source: Any, sheet: Sheet, layout: Layout) -> Panel:
+    """If a pandas index of dates or the like named the questions, results can be looked up by it."""
+    roles = layout.roles()
+    keys = [at for at, name in enumerate(sheet.names) if "question" in roles.get(name, ())]
+    if not hasattr(source, "iloc") or source.index.inferred_type in ("integer", "string"):
+        return panel
+    if keys != list(range(source.index.nlevels)):
+        return panel
+    names = trimmed(sheet.collect(lambda rows: rows.select(joined(sheet, keys))).to_series())
+    label_of = dict(zip(names, source.index, strict=True))
+    return replace(panel, index=[label_of.get(name, name) for name in panel.questions])
 
 
 def _has_questions(headers: Any) -> bool:
@@ -97,11 +134,7 @@ def with_integer_labels(panel: Panel, sheet: Sheet, layout: Layout) -> Panel:
 
     def restored(role: str, names: Any) -> Any:
         if layout.shape == f"{role}s":
-            return (
-                [int(name) if name in sheet.integer_headers else name for name in names]
-                if sheet.integer_headers
-                else names
-            )
+            return [int(name) if name in sheet.integer_headers else name for name in names]
         types = [kind for name, kind in zip(sheet.names, sheet.types, strict=True) if role in roles.get(name, ())]
         is_integer = len(types) == 1 and types[0].is_integer()
         return [int(name) if name.removeprefix("-").isdecimal() else name for name in names] if is_integer else names

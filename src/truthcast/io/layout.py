@@ -105,7 +105,7 @@ class Layout:
     role: Sequence[str] = ()
     outcomes_role: Sequence[str] = ()
     shape: Literal["long", "forecasters", "questions", "options", "quantiles"] | None = None
-    kind: Literal["probability", "cdf", "number", "date"] | None = None
+    kind: Literal["probability", "ordered", "cdf", "number", "date"] | None = None
     ignore: Sequence[str] = ()
     keep: Sequence[str] = ()
     rival: Sequence[str] = ()

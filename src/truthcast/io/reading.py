@@ -33,7 +33,7 @@ class Reader:
     """Making one opens the input and infers its `layout`. `read` then follows that layout strictly."""
 
     def __init__(self, forecasts: Source, outcomes: Source | None, layout: Layout) -> None:
-        self.layout = layout
+        self.source, self.layout = forecasts, layout
         self.notes: list[str] = []
         self.is_frame = isinstance(forecasts, pl.DataFrame | pl.LazyFrame) or hasattr(forecasts, "iloc")
         self.sheets: list[Sheet] = []
@@ -51,6 +51,7 @@ class Reader:
             return
         sheet, results, unread = pick_both(sheets, others, layout)
         if sheet.headers and (self.is_frame or by_position is not None):
+            layout = frames.with_index_as_question(forecasts, sheet, layout)
             sheet = frames.with_index_and_outcomes(forecasts, sheet, by_position, layout)
         self.sheets = [sheet, results] if results else [sheet]
         self.layout, self.notes = infer_layout(sheet, results, layout)
@@ -82,7 +83,10 @@ class Reader:
         agreed = {name: value for name, value in settled.items() if results.settled.get(name, value) == value}
         self.layout = replace(self.layout, **agreed)  # type: ignore[arg-type]
         panel = replace(panel, reading=describe_tables(self.sheets, self.layout, panel))
-        return frames.with_integer_labels(panel, self.sheets[0], self.layout) if self.is_frame else panel
+        if not self.is_frame:
+            return panel
+        panel = frames.with_index_labels(panel, self.source, self.sheets[0], self.layout)
+        return frames.with_integer_labels(panel, self.sheets[0], self.layout)
 
     def _check_rows(self, rows: Table) -> None:
         if not len(rows):

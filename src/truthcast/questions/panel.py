@@ -98,6 +98,8 @@ class Panel:
     """The same for forecasters, as {"team": {forecaster: team}}."""
     rivals: "Panel | None" = None
     """Other consensuses on the same questions, such as a hub's ensembles. They are shown and not ranked."""
+    index: Sequence[Any] | None = None
+    """Each question's label in the index of a pandas frame, where that is neither text nor an integer."""
     source: object = None
     """What a platform's reader needs in order to write results back in that platform's format."""
     reading: str = ""

@@ -18,7 +18,8 @@ from truthcast._runtime.wording import listed
 
 MOST_ROWS = 60
 STATISTIC = "mean|average|avg|median|std|stdev|stddev|sd|variance|consensus|crowd|brier|totals?|sum|count"
-SUMMARY = rf"(?i)((the|group|team|class|overall|grand|row|weighted)\W*)*({STATISTIC})\W*(\W(dev|all|score|forecast|prob\w*)\W*)?"
+QUALIFIER = "the|group|team|class|overall|grand|row|weighted"
+SUMMARY = rf"(?i)(({QUALIFIER})\W*)*({STATISTIC})\W*(\W(dev|all|score|forecast|prob\w*)\W*)?"
 TELLING = (
     rf"(?i)(?<![a-z])({STATISTIC}|min|max|range|spread|combined|blend|ensemble|score|error|loss|points|diff"
     "|final|actual|truth|correct|result|resolved|happened|answers?|outcomes?)(?![a-z])"
