@@ -89,6 +89,15 @@ def test_mlpol_weighs_positive_linearised_regret():
     np.testing.assert_allclose(truthcast.run(grid, outcomes, learner="mlpol", pool="linear").asked.consensus, consensus)
 
 
+def test_mlpol_linearises_the_ranked_probability_score_on_ordered_options():
+    """The outcome is the highest option. The second forecaster is nearer to it than the third."""
+    forecasts = np.array([[0.1, 0.1, 0.8], [0.0, 0.7, 0.3], [0.7, 0.0, 0.3], [0.6, 0.3, 0.1]])
+    cumulative = forecasts.cumsum(axis=1)[:, :2]
+    regrets = (cumulative.mean(axis=0) - cumulative) @ cumulative.mean(axis=0)
+    weights = np.maximum(regrets, 0) / (regrets**2 + (regrets**2).max())
+    assert_weights(truthcast.run([forecasts], [2], kind="ordered", learner="mlpol"), weights / weights.sum())
+
+
 @pytest.mark.parametrize(
     ("name", "opera"),
     {

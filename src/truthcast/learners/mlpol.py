@@ -2,7 +2,7 @@
 
 With c the weighted mean forecast, forecaster i's regret on a question is the Brier loss linearised at c:
 gᵢ = 2(c − y)(c − pᵢ), and 0 for a skip. Weight ∝ max(Σ gᵢ, 0) / (Σ gᵢ² + the largest g² of anyone so far),
-and equal if nobody who answered is ahead. On a number, the quantile loss is linearised in the same way.
+and equal if nobody who answered is ahead. Ordered options and numbers have their own losses linearised likewise.
 
 Not truthful: g is linear in the forecast, so it pays to exaggerate.
 """
@@ -16,7 +16,7 @@ from truthcast._runtime.compiled import kernel
 from truthcast._runtime.state import Scalars, scalars
 from truthcast.learners.base import FLOOR, Learner, Setup, refuse_rate
 from truthcast.learners.hedge import Hedge
-from truthcast.questions.losses import NUMBERS
+from truthcast.questions.losses import NUMBERS, ORDERED_CHANCES
 from truthcast.questions.question import Question, Who
 
 
@@ -62,8 +62,9 @@ class Mlpol(_MlpolFields, Learner):
 
 @kernel
 def _linearised_regrets(question: Question, outcome: int, regrets: Floats) -> None:
-    """Σ (cₖ − yₖ)(cₖ − pₖ) over the options. It uses the weighted mean whatever the pool, so no pool feeds back."""
-    forecasts, width = question.forecasts, question.width
+    """Σ slopeₖ (cₖ − pₖ), where c is the weighted mean whatever the pool, so that no pool feeds back."""
+    forecasts, width, form = question.forecasts, question.width, question.shape.form
+    cumulative = slopes_below = 0.0
     for seat in range(len(regrets)):
         regrets[seat] = 0.0
     for option in range(width):
@@ -71,7 +72,13 @@ def _linearised_regrets(question: Question, outcome: int, regrets: Floats) -> No
         first, lean = forecasts[option], 0.0
         for seat in range(len(regrets)):
             lean += question.stakes[seat] * (forecasts[seat * width + option] - first)
-        if question.shape.form == NUMBERS:
+        if form == ORDERED_CHANCES:
+            # An option's chance is part of every cumulative chance from there up. Forecasts sum to 1, so a constant
+            # can be taken from every slope: that leaves minus the slopes of the cumulative chances below it.
+            slope = -slopes_below
+            cumulative += first + lean
+            slopes_below += 2 * (cumulative - (outcome <= option)) / (width - 1)
+        elif form == NUMBERS:
             span = question.range["high"] - question.range["low"]
             slope = ((question.happened <= first + lean) - question.shape.levels[option]) / span if span > 0 else 0.0
         else:
