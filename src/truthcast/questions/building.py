@@ -1,7 +1,7 @@
 """The one builder of a `Panel`. Files, arrays, ledgers and simulations all hand it checked columns."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -11,10 +11,10 @@ from truthcast._runtime.arrays import Codes, Floats, Ints
 from truthcast._runtime.sorting import gather, used_codes
 from truthcast.questions.chronology import calendar_of, closing_times, last_event
 from truthcast.questions.kinds import Kinds
-from truthcast.questions.panel import NO_CODE, UNRESOLVED, History, Label, Panel
+from truthcast.questions.panel import ANNULLED, NO_CODE, UNRESOLVED, History, Label, Panel
 from truthcast.questions.revisions import Revisions, counting_revisions, final_forecasts, forecasts_over_time
 from truthcast.questions.times import NEVER
-from truthcast.questions.weighing import branch_multiplier, group_divisor, taken_branch
+from truthcast.questions.weighing import branch_multiplier, check_one_group, group_divisor, taken_branch
 
 Names = Sequence[Hashable | None]
 
@@ -70,6 +70,8 @@ def build_panel(
     A forecaster none of whose revisions count is dropped, unless `keep_absent`.
     """
     said, count = list(notes), len(questions.names)
+    groups, decisions = _coded(questions.groups), _coded(questions.decisions)
+    questions = _with_other_branches_annulled(questions, decisions)
     calendar, history, times, now = None, None, None, -NEVER
     if not questions.in_turn or isinstance(forecasts, Revisions):
         resolved = np.where(questions.outcomes == UNRESOLVED, NEVER, _times(questions.resolved, count))
@@ -88,7 +90,6 @@ def build_panel(
             still_open = (questions.outcomes == UNRESOLVED) & (actual == NEVER) & (closed > now)
             closed = np.where(still_open, NEVER, closed)
             calendar = calendar_of(questions.outcomes, ~questions.kinds.numeric, closed, resolved, said)
-    groups, decisions = _coded(questions.groups), _coded(questions.decisions)
     stated = None if questions.weights is None else np.nan_to_num(questions.weights, nan=1.0)
     importance, nominal = _weights(questions, stated, groups, decisions)
     named = {"group": questions.groups, "series": questions.series, "decision": questions.decisions}
@@ -105,6 +106,18 @@ def build_panel(
 
 def _times(times: Ints | None, count: int) -> Ints:
     return np.full(count, NEVER) if times is None else times
+
+
+def _with_other_branches_annulled(questions: Questions, decisions: Ints | None) -> Questions:
+    """Once one branch of a decision has resolved, the others never will, even if their outcomes were left blank."""
+    if decisions is None:
+        return questions
+    outcomes, resolved = questions.outcomes.copy(), _times(questions.resolved, len(decisions)).copy()
+    for members in members_of(decisions):
+        if len(taken := members[outcomes[members] >= 0]):
+            blank = members[outcomes[members] == UNRESOLVED]
+            outcomes[blank], resolved[blank] = ANNULLED, resolved[taken[0]]
+    return replace(questions, outcomes=outcomes, resolved=resolved)
 
 
 def _made(times: Ints, history: History | None) -> Ints:
@@ -161,6 +174,7 @@ def _weights(
     for members in members_of(decisions):
         assert questions.decisions is not None
         name = str(questions.decisions[members[0]])
+        check_one_group(name, [] if groups is None else groups[members].tolist())
         chances = None if questions.chances is None else questions.chances[members]
         drawn = None if chances is None or np.isnan(chances).all() else chances.tolist()
         taken = taken_branch(name, (questions.outcomes[members] >= 0).tolist())

@@ -5,7 +5,7 @@ action, and only the branch of the action taken resolves.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from truthcast.errors import InputError
 
@@ -41,6 +41,12 @@ def branch_multiplier(decision: str, chances: Sequence[float] | None, taken: int
     if not chances[taken]:
         raise InputError(f"The action taken in the decision {decision!r} had a chance of 0. Correct the chances.")
     return min(chances) / chances[taken]
+
+
+def check_one_group(decision: str, groups: Iterable[Hashable | None]) -> None:
+    """A decision is one question, so it cannot be split between groups."""
+    if len(set(groups)) > 1:
+        raise InputError(f"The branches of the decision {decision!r} must all have the same group, or none.")
 
 
 def taken_branch(decision: str, has_outcome: Sequence[bool]) -> int | None:

@@ -7,8 +7,9 @@ from truthcast._runtime.wording import listed
 from truthcast.contest.stream.questions import UnsettledQuestion
 from truthcast.errors import InputError
 from truthcast.questions.kinds import Number
+from truthcast.questions.kinds.base import labelled
 from truthcast.questions.panel import Label
-from truthcast.questions.weighing import branch_multiplier, group_divisor
+from truthcast.questions.weighing import branch_multiplier, check_one_group, group_divisor
 
 
 @dataclass
@@ -29,8 +30,7 @@ class RelatedQuestions:
         if decision in self.multipliers:
             raise InputError(f"The decision {decision!r} has been taken, so it can get no more branches.")
         if decision is not None:
-            if self.decision_groups.setdefault(decision, group) != group:
-                raise InputError(f"The branches of the decision {decision!r} must all have the same group, or none.")
+            check_one_group(decision, [self.decision_groups.setdefault(decision, group), group])
             self.branches.setdefault(decision, []).append(question.name)
         if group is not None:
             self.members.setdefault(group, []).append((question.weight, decision))
@@ -42,9 +42,10 @@ class RelatedQuestions:
         if decision in self.multipliers:
             raise InputError(f"The decision {decision!r} has been taken already.")
         branches = self.branches[decision]
-        if chances is not None and set(chances) != set(branches):
+        named = labelled(chances)
+        if named is not None and not (isinstance(named, dict) and named.keys() == set(branches)):
             raise InputError(f"Give a chance for each branch of {decision!r}: {listed(list(map(str, branches)))}.")
-        in_order = None if chances is None else [Number.read_value(chances[name], "A chance") for name in branches]
+        in_order = None if named is None else [Number.read_value(named[name], "A chance") for name in branches]
         return branch_multiplier(decision, in_order, branches.index(taken.name))
 
     def check_resolvable(self, question: UnsettledQuestion) -> None:
