@@ -125,3 +125,17 @@ def test_a_stream_takes_what_pandas_scikit_learn_and_river_give():
     stream.forecasts("classes", {"tree": np.array([0.2, 0.3, 0.5]), "forest": [0.4, 0.3, 0.3]})
     assert stream.consensus("classes") == pytest.approx({"0": 0.3, "1": 0.3, "2": 0.4})
     stream.resolve("classes", np.int64(2))
+
+
+def test_a_whole_kind_takes_no_more_settings():
+    quantiles = kind_of(levels=LEVELS)
+    assert kind_of(name=quantiles) is quantiles
+    with pytest.raises(InputError, match="given whole"):
+        kind_of(name=quantiles, low=0, high=5)
+
+
+def test_a_class_label_may_have_become_a_float_in_a_pandas_row():
+    classes = kind_of(options=[1, 2, 3])
+    assert classes.read_outcome(pd.Series({"size": 0.5, "label": 3})["label"]) == 2
+    with pytest.raises(InputError, match="not possible"):
+        classes.read_outcome(2.5)

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from contests import day, frames, random_contest
@@ -49,7 +50,9 @@ def test_another_column_can_set_the_rank():
     assert truthcast.run(grid, [1] * 6).leaderboard["forecaster"].to_list() == [0, 2, 1]
     assert truthcast.run(grid, [1] * 6, rank_by="mean_loss").leaderboard["forecaster"].to_list() == [2, 0, 1]
     with pytest.raises(InputError, match="no leaderboard column called 'points'"):
-        _ = truthcast.run(grid, [1] * 6, rank_by="points").leaderboard
+        truthcast.run(grid, [1] * 6, rank_by="points")
+    with pytest.raises(InputError, match="no forecaster called 'ann'"):
+        truthcast.run(grid, [1] * 6, baseline="ann")
 
 
 def test_someone_right_on_nine_of_twelve_weekly_questions_leads():
@@ -171,6 +174,7 @@ def test_a_decision_counts_by_the_smallest_chance_over_the_chance_taken():
         return column(stream, "score")["ann"], stream.weights["ann"]
 
     assert score("A", {"A": 0.8, "B": 0.2}) == pytest.approx((0.125, 0.515625))
+    assert score("A", pd.Series({"A": 0.8, "B": 0.2})) == score("A", {"A": 0.8, "B": 0.2})
     assert score("B", {"A": 0.8, "B": 0.2}) == score("A", None) == (0.5, 0.5625)
     assert score("A", {"A": 1, "B": 0}) == (0, 0.5)
     for chances, fault in [
@@ -180,6 +184,30 @@ def test_a_decision_counts_by_the_smallest_chance_over_the_chance_taken():
     ]:
         with pytest.raises(InputError, match=fault):
             score("A", chances)
+
+
+def decision_tables(**columns):
+    rows = [(plan, who, chance) for plan in "AB" for who, chance in (("ann", 0.9), ("bob", 0.4))]
+    outcomes = {"question": ["A", "B"], "outcome": ["yes", "annulled"], "decision": "plan", "chance": [0.8, 0.2]}
+    return pl.DataFrame(rows, ["question", "forecaster", "probability"], orient="row"), pl.DataFrame(outcomes | columns)
+
+
+def test_a_branch_that_was_not_taken_is_annulled_even_if_its_outcome_is_blank():
+    dates = {"scheduled_close_at": day(9), "resolved_at": [day(3), None]}
+    tables = decision_tables(outcome=["yes", None], **dates)
+    assert truthcast.run(*tables).questions["status"].to_list() == ["resolved", "annulled"]
+    paid = truthcast.prize(*tables, purse=100).amounts
+    assert paid == truthcast.prize(*decision_tables(**dates), purse=100).amounts
+    assert paid["ann"] > 50
+
+
+def test_a_file_cannot_split_a_decision_between_groups_any_more_than_a_stream_can():
+    with pytest.raises(InputError, match="must all have the same group"):
+        truthcast.run(*decision_tables(group=["north", None]))
+    stream = Tournament()
+    stream.ask("A", decision="plan", group="north")
+    with pytest.raises(InputError, match="must all have the same group"):
+        stream.ask("B", decision="plan")
 
 
 def test_explain_shows_each_questions_effect(cli, tmp_path):

@@ -2,6 +2,7 @@ import json
 import os
 
 import numpy as np
+import pandas as pd
 import pytest
 from contests import day
 
@@ -61,6 +62,8 @@ def test_a_newcomer_starts_at_the_mean_and_leaves_no_trace_after_withdrawing(str
         (lambda s: s.resolve("open"), "None, which is not possible"),
         (lambda s: s.resolve({"open": 1, "colour": "gren"}), "'gren', which is not possible"),
         (lambda s: s.close("open", "unknown"), "has not been asked"),
+        (lambda s: s.forecast("open", "a", 0.5, time=pd.NaT), "NaT is not a time"),
+        (lambda s: s.ask("new", kind="date", low=pd.NaT, high="2026-01-01"), "Give a date"),
         (lambda s: s.ask("open"), "asked already"),
         (lambda s: s.ask("new", options=["a", "a"]), "different names"),
         (lambda s: s.ask("new", weight=2), "from 0 to 1"),

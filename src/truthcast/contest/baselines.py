@@ -39,7 +39,7 @@ def baseline_forecasts(panel: Panel) -> dict[str, Floats]:
 
 def losses_like_consensus(asked: QuestionResults, rule: Rule, forecasts: Floats) -> Floats:
     """Each question's loss for one forecast on it, on the range that the consensus was scored on."""
-    if asked.kinds.widest == 1 and not asked.kinds.has_numbers:
+    if asked.kinds.yes_no.all():
         losses, scored = np.full(len(forecasts), np.nan), ~np.isnan(forecasts + asked.happened)
         losses[scored] = rule.binary(forecasts[scored], asked.outcomes[scored])
         return losses
@@ -74,6 +74,7 @@ def _blocks(panel: Panel) -> Iterator[tuple[Ints, int, Floats]]:
     """Resolved questions of one form and size at a time, with a copy of their questions × forecasters × width."""
     sizes, shapes = panel.sizes if panel.history is None else panel.history.standing, panel.kinds.shapes
     scored, forms = np.flatnonzero((panel.outcomes >= 0) & (sizes > 0)), shapes.forms[shapes.codes]
+    # One number for each combination of size, width and form.
     keys = ((sizes * (panel.kinds.widest + 1) + panel.widths) * (NUMBERS + 1) + forms)[scored]
     order = np.argsort(keys, kind="stable")
     for alike in np.split(scored[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(scored) else ():

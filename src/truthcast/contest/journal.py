@@ -14,7 +14,7 @@ from truthcast.contest.columns import list_column, name_column, ranks
 from truthcast.contest.question_results import QuestionResults
 from truthcast.engine.records import Journal
 from truthcast.errors import InputError
-from truthcast.questions.panel import Panel, offsets
+from truthcast.questions.panel import Panel
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +33,7 @@ class JournalTables:
     @cached_property
     def seats(self) -> Ints:
         """The place of each row among the panel's forecasts."""
-        sizes = self.panel.sizes[self._scored]
-        return np.repeat(self.panel.starts[self._scored] - offsets(sizes)[:-1], sizes) + np.arange(sizes.sum())
+        return self.panel.places_of(self._scored)
 
     @cached_property
     def _scored(self) -> Ints:
@@ -51,7 +50,7 @@ class JournalTables:
             "forecast": list_column(panel.forecasts, cells, widths),
             "consensus": list_column(asked.consensus, asked.columns[questions], widths),
             "outcome": asked.happened[questions],
-            "question_weight": np.ones(len(seats)) if panel.importance is None else panel.importance[questions],
+            "question_weight": panel.multipliers[questions],
             "loss": entries.losses[seats],
             "advantage": entries.advantages[seats],
             "weight_change": entries.shares_after[seats] / np.where(before > 0, before, np.nan) - 1,
@@ -75,7 +74,7 @@ class JournalTables:
         """For each forecaster, the share of the baseline's loss that they saved, on the questions both answered."""
         panel, questions = self.panel, self.questions
         codes = panel.codes()[self.seats]
-        losses = self.entries.losses[self.seats] * (1.0 if panel.importance is None else panel.importance[questions])
+        losses = self.entries.losses[self.seats] * panel.multipliers[questions]
         theirs = np.full(len(panel.questions), np.nan)
         theirs[questions[codes == baseline]] = losses[codes == baseline]
         shared = ~np.isnan(theirs[questions])

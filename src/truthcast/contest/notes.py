@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from truthcast._runtime.arrays import Bools
+from truthcast._runtime.arrays import Bools, Ints
 from truthcast._runtime.wording import counted, listed
 from truthcast.contest.question_results import QuestionResults
 from truthcast.pools.ranges import SOURCES
@@ -75,17 +75,18 @@ def on_wide_ranges(panel: Panel, among: Bools | bool = True) -> tuple[str, ...]:
     wide = _too_wide(panel, np.flatnonzero(~np.isnan(shapes.lows[shapes.codes]) & (panel.sizes > 1) & among))
     note = (
         f"On {counted(len(wide), 'question')} the forecasts fill less than a tenth of the range "
-        f"({listed([str((panel.titles and panel.titles[number]) or panel.questions[number]) for number in wide])}). A range five times too wide makes a "
-        "question count a fifth as much."
+        f"({listed(panel.titles_of(wide))}). A range five times too wide makes a question count a fifth as much."
     )
     return (note,) if len(wide) else ()
 
 
-def _too_wide(panel: Panel, questions: np.ndarray) -> np.ndarray:
+def _too_wide(panel: Panel, questions: Ints) -> Ints:
+    """Those of these questions on which all the forecasts together cover little of the declared range."""
     if not len(questions):
         return questions
     shapes, ends = panel.kinds.shapes, np.column_stack([panel.cells[questions], panel.cells[questions + 1]]).ravel()
     ends, codes = ends[ends < len(panel.forecasts)], shapes.codes[questions]
+    # `ends` holds each question's first and last cell in turn, so every other stretch is a gap between questions.
     spans = np.array([extreme.reduceat(panel.forecasts, ends)[::2] for extreme in (np.minimum, np.maximum)])
     ranges, logs = np.array([shapes.lows[codes], shapes.highs[codes]]), shapes.logs[codes] != 0
     filled, whole = (

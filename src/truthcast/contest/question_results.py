@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from truthcast._runtime.arrays import Floats, Ints
-from truthcast.questions.kinds import Kinds, Number, YesNo
+from truthcast.questions.kinds import Kinds, Number
 from truthcast.questions.panel import Label, happened_of, offsets
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class QuestionResults:
 
         kinds = self.kinds
         consensus, outcome = pl.Series(self.consensus, nan_to_null=True), pl.Series(self.happened, nan_to_null=True)
-        if all(type(kind) is YesNo for kind in kinds.distinct):
+        if kinds.yes_no.all():
             outcome = outcome.cast(pl.Int64)
         elif not all(type(kind) is Number and kind.is_point for kind in kinds.distinct):
             plain = [

@@ -83,12 +83,20 @@ def run(
 
         if timing != "auto":
             given["timing"] = timing
-        return replace(run_ledger(forecasts, given, progress), presentation=presentation)
+        return _presented(run_ledger(forecasts, given, progress), presentation)
     settings = Settings(**given)
     if timing == "auto" and not settings.learner_type.over_time:
         timing = "final"
     panel = load_panel(forecasts, outcomes, timing=timing, layout=layout, kind=kind, levels=levels)
-    return replace(run_panel(panel, settings, progress), presentation=presentation)
+    return _presented(run_panel(panel, settings, progress), presentation)
+
+
+def _presented(result: Result, presentation: Presentation) -> Result:
+    """Tables are built when first read, but a misspelt column or baseline is refused now."""
+    result = replace(result, presentation=presentation)
+    if presentation.rank_by != "score" or presentation.baseline is not None:
+        _ = result.leaderboard
+    return result
 
 
 def run_panel(panel: Panel, settings: Settings, progress: Callable[[int, int], None] | None = None) -> Result:

@@ -19,7 +19,7 @@ from truthcast.prizes.base import Payout, PrizeMethod, PrizeNote
 from truthcast.prizes.draws import Draw
 from truthcast.prizes.opening import opening_points
 from truthcast.prizes.scores import Scores
-from truthcast.questions.panel import NO_CODE, Panel, offsets
+from truthcast.questions.panel import NO_CODE, Panel
 from truthcast.scoring.exact import POINTS
 from truthcast.scoring.guarantees import Guarantee
 
@@ -109,9 +109,7 @@ class CompoundPrize(PrizeMethod):
 
     def breakdown_rows(self) -> Ints:
         """In the order of the wagers. A decision's other branches are there for what they add to the opening."""
-        panel, questions = self.scores.panel, self.wagers.questions
-        sizes = panel.sizes[questions]
-        return np.repeat(panel.starts[questions] - offsets(sizes)[:-1], sizes) + np.arange(sizes.sum())
+        return self.scores.panel.places_of(self.wagers.questions)
 
     def breakdown_columns(self, purse: float) -> dict[str, Floats]:
         money = purse / self._total
@@ -137,8 +135,8 @@ def _wagers_of(scores: Scores, rate: float) -> Wagers:
             np.maximum.at(last, together, turns[members])
             turns[members] = last[together]
     order = np.argsort(turns, kind="stable")
-    weights = np.ones(len(order)) if panel.importance is None else panel.importance[questions[order]]
-    return Wagers(questions[order], np.append(np.diff(turns[order]) > 0, True), rate * weights)
+    played, ends_a_wager = questions[order], np.append(np.diff(turns[order]) > 0, True)
+    return Wagers(played, ends_a_wager, rate * panel.multipliers[played])
 
 
 def _in_order(panel: Panel, questions: Ints) -> Ints:

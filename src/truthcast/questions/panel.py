@@ -129,6 +129,20 @@ class Panel:
     def happened(self) -> Floats:
         return happened_of(self.kinds, self.outcomes, self.observed)
 
+    @cached_property
+    def multipliers(self) -> Floats:
+        """`importance`, spelled out even when every question counts in full."""
+        return np.ones(len(self.questions)) if self.importance is None else self.importance
+
+    def places_of(self, questions: Ints) -> Ints:
+        """Where the forecasts on these questions stand among all of them, one question after another."""
+        sizes = self.sizes[questions]
+        return np.repeat(self.starts[questions] - offsets(sizes)[:-1], sizes) + np.arange(sizes.sum())
+
+    def titles_of(self, questions: Ints) -> list[str]:
+        """For a message: each question's title, or its name if it has none."""
+        return [(self.titles and self.titles[number]) or str(self.questions[number]) for number in questions.tolist()]
+
     def counted_weights(self) -> Floats:
         """`nominal` for the questions that have resolved, and otherwise 0.
 

@@ -19,7 +19,8 @@ def microseconds(moment: Moment) -> int:
     if isinstance(moment, (int, Integral)) and abs(int(moment)) < NEVER // 2:
         return int(moment)
     try:
-        parsed = moment if isinstance(moment, datetime) else datetime.fromisoformat(str(moment))
+        # pandas' missing time, NaT, passes for a datetime but is not equal to itself.
+        parsed = moment if isinstance(moment, datetime) and moment == moment else datetime.fromisoformat(str(moment))
     except ValueError as error:
         raise InputError(f"{moment!r} is not a time. Give a datetime, or text such as 2026-03-01T12:00Z.") from error
     return (parsed.replace(tzinfo=parsed.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)

@@ -68,7 +68,7 @@ def earnings(panel: Panel, rule: Rule, *, of_others: bool, closing_share: float)
 def losses_in_points(panel: Panel, rule: Rule, drift: float = 0.0) -> Floats:
     """The loss of each of the panel's forecasts or, over time, of each revision. A withdrawal's is NaN.
 
-    A `drift` is corrected for on each question that has a published chance.
+    A `drift` is corrected for on each yes/no question that has a published chance.
     """
     source = panel.history or panel
     rows = _Rows(source.starts, source.cells, source.forecasts, panel.kinds.shapes, panel.happened)
@@ -78,7 +78,8 @@ def losses_in_points(panel: Panel, rule: Rule, drift: float = 0.0) -> Floats:
     (_SCORE.sized(steps, rule.name) if ours else _SCORE.interpreted)(rule, rows, losses)
     if drift and panel.published is not None:
         correct = _CORRECT.sized(3 * steps, rule.name) if ours else _CORRECT.interpreted
-        correct(rule, rows, panel.published, drift, losses, np.empty(np.diff(rows.starts).max()))
+        published = np.where(panel.kinds.yes_no, panel.published, np.nan)
+        correct(rule, rows, published, drift, losses, np.empty(np.diff(rows.starts).max()))
     return np.rint(np.multiply(losses, POINTS, out=losses), out=losses)
 
 
@@ -103,7 +104,7 @@ def _score(rule: Rule, rows: _Rows, losses: Floats) -> None:
 def _correct(rule: Rule, rows: _Rows, published: Floats, drift: float, losses: Floats, spare: Floats) -> None:
     for question, outcome in enumerate(rows.happened):
         shape, chance = rows.shapes.shape_of(question), published[question : question + 1]
-        if outcome == outcome and chance[0] == chance[0] and shape.width == 1:
+        if outcome == outcome and chance[0] == chance[0]:
             forecasts = rows.forecasts[rows.cells[question] : rows.cells[question + 1]]
             own = losses[rows.starts[question] : rows.starts[question + 1]]
             correct_for_drift(rule, shape, forecasts, chance, drift, own, spare[: len(own)])

@@ -95,7 +95,7 @@ def recency_medians(panel: Panel, history: History) -> Floats:
     It is the median in which the n-th oldest of N forecasts weighs exp(√n − √N), or all alike if N ≤ 2.
     """
     medians = np.full(len(panel.questions), np.nan)
-    for question in np.flatnonzero((panel.widths == 1) & ~panel.kinds.numeric & (history.standing > 0)):
+    for question in np.flatnonzero(panel.kinds.yes_no & (history.standing > 0)):
         count, revisions = history.standing[question], slice(*history.starts[question : question + 2])
         made = np.full(panel.sizes[question], -NEVER)
         np.maximum.at(made, history.seats[revisions], history.times[revisions])
@@ -117,8 +117,9 @@ def _hits(panel: Panel, facts: list[SiteQuestion]) -> _Hits:
     question = np.repeat(np.arange(len(facts)), np.diff(rows.starts))
     width, outcome = panel.widths[question], panel.outcomes[question]
     first = rows.cells[question] + (np.arange(len(question)) - rows.starts[question]) * width
-    chance = rows.forecasts[first + np.where(width > 1, outcome.clip(0), 0)]
-    chance = np.where((width == 1) & (outcome == 0), 1 - chance, chance)
+    yes_no = panel.kinds.yes_no[question]
+    chance = rows.forecasts[first + np.where(yes_no, 0, outcome.clip(0))]
+    chance = np.where(yes_no & (outcome == 0), 1 - chance, chance)
     continuous = np.array([fact.open_bounds is not None for fact in facts], np.bool_)[question]
     chance = np.where(continuous, chance.clip(LOWEST_IN_A_BIN), chance.clip(LOWEST_CHANCE, HIGHEST_CHANCE))
     return _Hits(question, np.where((outcome < 0) | panel.kinds.numeric[question], np.nan, chance), continuous)

@@ -21,7 +21,7 @@ from truthcast.questions.panel import NEVER, UNRESOLVED, Panel
 def cut_off(panel: Panel, as_of: str | date | None, layout: Layout) -> tuple[Panel, list[PrizeNote]]:
     """The panel with the questions that do not count yet reopened, and notes that say which."""
     counting = (question_worth(panel) > 0) & (panel.outcomes >= 0)
-    still_open = (panel.outcomes == UNRESOLVED) & (True if panel.importance is None else panel.importance > 0)
+    still_open = (panel.outcomes == UNRESOLVED) & (panel.multipliers > 0)
     scheduled = np.full(len(counting), NEVER) if panel.scheduled is None else panel.scheduled
     if as_of is not None:
         due = scheduled <= _moment(as_of, layout)
@@ -66,7 +66,7 @@ def _not_due(panel: Panel, scheduled: Ints, resolved: Ints, still_open: Bools) -
     Such an outcome waits only beside an open question that is due no later, and a NO shows that its close has passed.
     """
     undated = (panel.outcomes >= 0) & (resolved > panel.last_event) & (scheduled != NEVER)
-    is_no = (panel.outcomes == 0) & (panel.widths == 1) & ~panel.kinds.numeric
+    is_no = (panel.outcomes == 0) & panel.kinds.yes_no
     now = scheduled.max(initial=panel.last_event, where=undated & is_no)
     in_doubt = ~undated | (scheduled >= scheduled.min(initial=NEVER, where=still_open))
     not_due: Bools = (scheduled != NEVER) & (scheduled > now) & in_doubt
@@ -91,6 +91,4 @@ def _noted(panel: Panel, chosen: Bools, lead: str, why: str = "", advice: str = 
 
 
 def _names(panel: Panel, chosen: Bools) -> str:
-    """By title where there is one, since a name may be only a code."""
-    numbers, titles = np.flatnonzero(chosen).tolist(), panel.titles
-    return listed([(titles is not None and titles[number]) or str(panel.questions[number]) for number in numbers])
+    return listed(panel.titles_of(np.flatnonzero(chosen)))

@@ -161,7 +161,7 @@ class Prize:
         columns = {
             "forecaster": pl.Series(self.forecasters).gather(scores.who[places]),
             "question": pl.Series(list(panel.questions)).gather(asked),
-            "weight": np.where(scores.scored, 1.0 if panel.importance is None else panel.importance, 0.0)[asked],
+            "weight": np.where(scores.scored, panel.multipliers, 0.0)[asked],
             "coverage": scores.earned.coverage[places],
             "loss": pl.Series(
                 np.where(scores.scored[asked], scores.earned.loss[places] / POINTS, np.nan), nan_to_null=True

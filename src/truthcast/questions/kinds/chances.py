@@ -111,7 +111,8 @@ class Choice(Kind):
         return rescaled(chances, label).tolist()  # type: ignore[no-any-return]
 
     def read_outcome(self, given: Any, label: str = "The outcome") -> float:
-        option = str(given) if isinstance(given, str | Integral) else None
+        whole = isinstance(given, float | np.floating) and float(given).is_integer()  # a class label in a pandas row
+        option = str(int(given)) if whole else str(given) if isinstance(given, str | Integral) else None
         if option not in self.options:
             raise InputError(f"{label} is {given!r}, which is not possible. Give one of: {listed(self.options, 12)}.")
         return self.options.index(option)

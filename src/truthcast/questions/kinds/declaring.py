@@ -24,15 +24,19 @@ def kind_of(
     high: Any = None,
     log: bool = False,
     date: bool = False,
-    name: str | None = None,
+    name: str | Kind | None = None,
 ) -> Kind:
     """With nothing declared it is yes/no. A range without `levels` asks for one best guess.
 
-    `name` may say which kind it is: "yes/no", "choice", "ordered", "number" or "date".
+    `name` may say which kind it is: "yes/no", "choice", "ordered", "number" or "date". A whole kind stands alone.
 
     >>> kind_of(levels=[0.1, 0.5, 0.9], low=0, high=100)
     Number(levels=(0.1, 0.5, 0.9), low=0.0, high=100.0, log=False)
     """
+    if isinstance(name, Kind):
+        if ordered or log or date or any(given is not None for given in (options, levels, low, high)):
+            raise InputError("The kind is given whole, so options, levels and a range cannot be added. Put them in it.")
+        return name
     named = None if name is None else choose("kind of question", name, KINDS)
     if named is not None:
         levels = POINT if named is Number and levels is None else levels
@@ -79,7 +83,7 @@ def _options(options: Iterable[str | int] | None) -> tuple[str, ...]:
 
 
 def _levels(levels: Iterable[float]) -> tuple[float, ...]:
-    given = list(levels) if isinstance(levels, Iterable) and not isinstance(levels, str) else [levels]
+    given: list[Any] = list(levels) if np.iterable(levels) and not isinstance(levels, str) else [levels]
     # Rounded, so that 1 − 0.9 and 0.1 are one level.
     numbers = [round(Number.read_value(level, "A level"), 12) for level in given]
     if not 0 < len(numbers) <= MOST_LEVELS:

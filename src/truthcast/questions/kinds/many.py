@@ -8,6 +8,7 @@ import numpy as np
 
 from truthcast._runtime.arrays import Bools, Ints
 from truthcast.questions.kinds.base import Kind
+from truthcast.questions.kinds.chances import YesNo
 from truthcast.questions.losses import NUMBERS, Shapes
 
 
@@ -56,6 +57,11 @@ class Kinds:
     def numeric(self) -> Bools:
         """Which questions are numbers or dates."""
         return (self.shapes.forms == NUMBERS)[self.codes]  # type: ignore[no-any-return]
+
+    @cached_property
+    def yes_no(self) -> Bools:
+        """Which questions are yes/no."""
+        return np.array([isinstance(kind, YesNo) for kind in self.distinct], bool)[self.codes]
 
     @cached_property
     def options(self) -> dict[int, tuple[str, ...]]:

@@ -1,9 +1,10 @@
 """The kinds of question whose forecasts are values: numbers and dates."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -26,6 +27,16 @@ _FIRST_DAY, _LAST_DAY = (datetime.min - _EPOCH).days, (datetime.max - _EPOCH).da
 def level_key(level: float) -> str:
     """A level as it is written in a forecast's keys, such as "0.1"."""
     return np.format_float_positional(level, 12, trim="-")
+
+
+@lru_cache(maxsize=256)
+def _intervals(levels: tuple[float, ...]) -> Mapping[float, tuple[int, int]]:
+    place = {round(level, 9): position for position, level in enumerate(levels)}
+    return {
+        round(1 - 2 * level, 9): (position, place[round(1 - level, 9)])
+        for level, position in place.items()
+        if level < 0.5 and round(1 - level, 9) in place
+    }
 
 
 @dataclass(frozen=True)
@@ -78,6 +89,8 @@ class Number(Kind):
             in_order = [named[key] for key in keys] if len(in_order) == len(keys) and named.keys() == set(keys) else []
         elif isinstance(given, str) or not np.iterable(given):
             in_order = [given]
+        else:
+            in_order = list(in_order)
         if len(in_order) != self.width:
             raise InputError(f"{label} is {given!r}. Give a value at each of the levels {', '.join(keys)}.")
         values = [self.read_value(value, label) for value in in_order]
@@ -106,27 +119,22 @@ class Number(Kind):
         >>> Number((0.1, 0.5, 0.9)).show_forecast([60, 72, 80])
         '72 (80%: 60 to 80)'
         """
-        shown = dict(zip(self.levels, map(self.show_value, values), strict=True))
-        intervals = self.intervals()
-        if not intervals:
-            named = (f"{text} at {level:.4g}" for level, text in shown.items())
-            return shown[0.5] if self.is_point else ", ".join(named)
+        if self.is_point:
+            return self.show_value(values[0])
+        if not (intervals := self.intervals()):
+            pairs = zip(self.levels, values, strict=True)
+            return ", ".join(f"{self.show_value(value)} at {level:.4g}" for level, value in pairs)
         claimed = min(intervals, key=lambda coverage: abs(coverage - 0.8))
         low, high = (self.show_value(values[place]) for place in intervals[claimed])
         interval = f"{100 * claimed:.4g}%: {low} to {high}"
-        return f"{shown[0.5]} ({interval})" if 0.5 in shown else interval
+        return f"{self.show_value(values[self.levels.index(0.5)])} ({interval})" if 0.5 in self.levels else interval
 
     def show_outcome(self, number: float) -> str:
         return self.show_value(number)
 
-    def intervals(self) -> dict[float, tuple[int, int]]:
+    def intervals(self) -> Mapping[float, tuple[int, int]]:
         """The central intervals that the levels make: for each claimed coverage, the positions of its ends."""
-        place = {round(level, 9): position for position, level in enumerate(self.levels)}
-        return {
-            round(1 - 2 * level, 9): (position, place[round(1 - level, 9)])
-            for level, position in place.items()
-            if level < 0.5 and round(1 - level, 9) in place
-        }
+        return _intervals(self.levels)
 
     def to_dict(self) -> dict[str, Any]:
         low, high = (None if end is None else self.plain_value(end) for end in (self.low, self.high))
