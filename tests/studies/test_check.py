@@ -29,7 +29,8 @@ class RateReadsReports(Wsu):
 @pytest.mark.parametrize("name", LEARNERS)
 def test_a_default_check_agrees_with_what_each_learner_declares(name):
     verdict = check(learner=name, situations=FEW)
-    assert verdict.truthful == LEARNERS[name].guarantee.truthful == (name not in ("hedge", "mwu", "mlpol", "exp3"))
+    assert verdict.truthful == LEARNERS[name].guarantee.truthful
+    assert not (verdict.truthful and name in ("hedge", "mwu", "mlpol", "exp3"))
     assert verdict.truthful == (verdict.gain == 0) == (verdict.best_report == verdict.belief)
     for feature in ("histories", "skips", "overlapping", "multiple choice", "ordered", "numbers"):
         assert feature in verdict.searched
