@@ -43,8 +43,7 @@ def fan_chart(fan: Fan) -> Figure:
         across, values = np.insert(across, pauses, across[pauses]), np.insert(values, pauses, np.nan, axis=1)
     median, outcomes, *ends = values
     with chart_style():
-        figure = Chart(figsize=(WIDTH, (0.72 if count > 1 else 0.5) * HEIGHT))
-        figure.set_layout_engine("none")
+        figure = Chart(figsize=(WIDTH, (0.72 if count > 1 else 0.5) * HEIGHT), layout="none")  # type: ignore[arg-type]
         axes = figure.subplots()
         thickness = min(0.7 * 72 * (WIDTH - 0.8) / count, 14)
         for low, high in zip(ends[::2], ends[1::2], strict=True):
