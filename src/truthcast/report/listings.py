@@ -117,7 +117,6 @@ def ranked_listing(
     room: int,
     *,
     name: str = "forecaster",
-    links: Mapping[Any, str] | None = None,
 ) -> Listing:
     """Rank, name and figures, with a bar beside the first figure. Closing tags are left out, as HTML allows."""
     first = next(iter(columns), None)
@@ -129,14 +128,24 @@ def ranked_listing(
     )
 
     def row(values: Values) -> str:
-        label = text(values[name])
-        if links and values[name] in links:
-            label = f'<a href="#{links[values[name]]}">{label}</a>'
         bar = "" if values["_length"] is None else _bar(values["_start"], values["_length"])
-        return f"<tr><td>{values['rank'] or MISSING}<th>{label}<td>{bar}{'<td>'.join(_figures(values, columns))}"
+        figures = "<td>".join(_figures(values, columns))
+        return f"<tr><td>{values['rank'] or MISSING}<th>{text(values[name])}<td>{bar}{figures}"
 
     headings = ["Rank", name.capitalize(), *(column.heading for column in columns.values())]
     return Listing.of(headings, table, row, show, room)
+
+
+def with_links(ranked: Listing, names: Iterable[Any], anchors: Mapping[Any, str]) -> Listing:
+    """Make each name that has an anchor a link to it. `names` are those of the rows, in order."""
+    rows = [*ranked.shown, *ranked.folded]
+    for place, name in zip(range(len(rows)), names, strict=False):
+        if name in anchors:
+            label = text(name)
+            rows[place] = Markup(
+                str(rows[place]).replace(f"<th>{label}", f'<th><a href="#{anchors[name]}">{label}</a>')
+            )
+    return ranked._replace(shown=rows[: len(ranked.shown)], folded=rows[len(ranked.shown) :])
 
 
 def split_listing(split: pl.DataFrame, room: int) -> Listing:

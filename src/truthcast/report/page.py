@@ -56,13 +56,8 @@ def render_page(findings: Findings, circumstances: Circumstances, title: str) ->
     columns = listings.board_columns(board, circumstances.rank_by, pay, findings.only_guesses)
     taken = sum(listings.size_of(html) for html in (*drawn.values(), *(figure.svg for figure in fans)))
     room = PAGE_BYTES - SPARE_BYTES - taken - sum(map(_size, tables.values()))
-    board_room = min(BOARD_BYTES, room)
-    # The leaderboard comes before the records, but can link to them only once it is known which ones fit.
-    ranks = listings.ranked_listing(board, columns, 20, board_room)
+    ranks = listings.ranked_listing(board, columns, 20, min(BOARD_BYTES, room))
     records = personal_records(findings, _macros().record, min(RECORD_BYTES, room - _size(ranks)))
-    linked = (
-        listings.ranked_listing(board, columns, 20, board_room, links=records.anchors) if records.anchors else ranks
-    )
     early = [note for note in notes.on_early_resolutions(result.resolved_early) if note in result.notes]
     # A caveat that is given beside what it concerns is not repeated among the notes.
     other_notes = [note for note in result.notes if note not in (*early, *notes.on_ranges(result.asked))]
@@ -80,7 +75,7 @@ def render_page(findings: Findings, circumstances: Circumstances, title: str) ->
         period=_period(findings),
         leaders=board.filter(rank=1).head(1).to_dicts(),
         tied=len(board.filter(rank=1)),
-        board=linked,
+        board=listings.with_links(ranks, board["forecaster"], records.anchors),
         columns=columns,
         unranked=board["rank"].null_count(),
         early=early,
