@@ -161,3 +161,17 @@ def test_the_report_and_its_tables_can_be_downloaded(site):
     assert "Spring &lt;Cup&gt;" in download("report.html")
     assert "Will it rain?" in download("questions.csv")
     assert site.call("GET", f"{cup.path}/files/secrets.csv").status_code == 404
+
+
+@pytest.mark.parametrize("rules", [{"prize": {"method": "wager", "purse": 9}}, {"prize": {"purse": 9}, "drift": 0.3}])
+def test_the_prize_command_pays_a_ledger_by_its_own_rules(site, tmp_path, cli, rules):
+    cup = site.tournament("ann", "bob", **rules)
+    due, early = cup.ask(hours=1), cup.ask(hours=99)
+    cup.bulk("ann", [(due, 0.9), (early, 0.2)]), cup.bulk("bob", [(due, 0.4), (early, 1)])
+    site.clock.advance(2)
+    cup.resolve(due, 1), cup.resolve(early, 1)
+    for step in (lambda: None, cup.finalise):
+        step()
+        ran = cli("prize", cup.export(tmp_path), "--json")
+        assert cents(ran.json["payouts"]) == cup.pay()
+    assert "not the tournament's own prize" in cli("prize", cup.export(tmp_path), "--as-of", "2999-01-01").err

@@ -21,8 +21,8 @@ def prize(
     outcomes: options.Outcomes = None,
     /,
     *,
-    purse: Amount,
-    method: str = defaults.PRIZE,
+    purse: Amount | None = None,
+    method: str | None = None,
     seed: str | None = None,
     public_value: str | None = None,
     rate: float | None = None,
@@ -42,10 +42,10 @@ def prize(
     Parameters
     ----------
     purse
-        The amount to pay, such as 1000 or 249.50.
+        The amount to pay, such as 1000 or 249.50. It is required, unless a ledger names it.
     method
         compound (a split that pays for skill), wager (a nearly even split, exactly truthful), elf or i-elf (draws),
-        or softmax; for comparison, top or squared.
+        or softmax; for comparison, top or squared. By default compound, but a ledger is paid by its own rules.
     seed
         Published text that decides a lottery. Without it, the chances are shown and nothing is drawn.
     public_value

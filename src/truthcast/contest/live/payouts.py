@@ -42,11 +42,15 @@ def prize_of(
     public_value: str | None = None,
 ) -> Prize:
     """Without the seed, a lottery gives the chances and draws nothing."""
+    return prize(panel, purse=from_cents(purse_cents), **recorded_terms(rules, as_of, seed, public_value))
+
+
+def recorded_terms(rules: Fields, as_of: int | None, seed: str | None, public_value: str | None) -> Fields:
+    """The rules as arguments of `prize`."""
     terms = {name: rules["prize"][name] for name in ("method", "rule", "rate")}
     if prize_terms(rules).method.lottery:
         terms |= {"seed": seed, "public_value": public_value}
-    date = None if as_of is None else timestamp(as_of)
-    return prize(panel, purse=from_cents(purse_cents), drift=rules.get("drift", 0), as_of=date, **terms)
+    return terms | {"drift": rules.get("drift", 0), "as_of": None if as_of is None else timestamp(as_of)}
 
 
 def finalised_prize(state: State, panel: Panel) -> Prize:

@@ -5,14 +5,18 @@ from os import PathLike
 from typing import Any
 
 from truthcast._runtime.wording import counted
-from truthcast.contest.live.payouts import finalised_prize
+from truthcast.contest.live.payouts import finalised_prize, paid_as_of, recorded_terms
+from truthcast.contest.paying.award import prize
 from truthcast.contest.paying.payouts import Prize
 from truthcast.contest.result import Result
 from truthcast.contest.run import run_panel
 from truthcast.engine.settings import Settings
+from truthcast.errors import InputError
+from truthcast.ledger.admission.paying import cut_off
 from truthcast.ledger.contents import Ledger
 from truthcast.ledger.panels import panel_of
 from truthcast.ledger.reading import Progress, read_ledger
+from truthcast.prizes.money import Money, from_cents
 from truthcast.questions.panel import Panel
 
 
@@ -35,7 +39,7 @@ def run_ledger(path: str | PathLike[str], given: dict[str, Any], progress: Progr
 
 def ledger_panel(path: str | PathLike[str], timing: str) -> Panel:
     panel = noted_panel(read_ledger(path), timing)
-    note = "Only the ledger's forecasts and outcomes are used here. `truthcast verify` applies its rules and prize."
+    note = "Only the ledger's forecasts and outcomes are used here, and not its own rules or prize."
     return replace(panel, notes=(note, *panel.notes))
 
 
@@ -43,6 +47,24 @@ def ledger_prize(path: str | PathLike[str]) -> Prize | None:
     """What the tournament paid, or None if it has not been finalised."""
     ledger = read_ledger(path)
     return None if ledger.state.prize is None else finalised_prize(ledger.state, panel_of(ledger))
+
+
+def announced_prize(path: str | PathLike[str], purse: Money | None, timing: str, given: dict[str, Any]) -> Prize:
+    """By the ledger's own method and terms, except for those that are `given` a value."""
+    ledger = read_ledger(path)
+    state, final = ledger.state, ledger.state.prize or {}
+    as_of = paid_as_of(final) if final else cut_off(state, state.time).as_of
+    terms = recorded_terms(state.rules, as_of, final.get("seed"), final.get("public_value"))
+    if purse is None:
+        if (cents := (final or state.rules["prize"])["purse_cents"]) is None:
+            raise InputError("The tournament's rules name no purse. Give one with --purse.")
+        purse = from_cents(cents)
+    changed = {name: value for name, value in given.items() if value and value != terms.get(name)}
+    note = "Paid by the ledger's rules."
+    if others := [*changed, *([] if timing in ("auto", state.scoring["timing"]) else ["timing"])]:
+        note = f"This is not the tournament's own prize, since you gave another {' and '.join(others)}."
+    panel = noted_panel(ledger, timing)
+    return prize(replace(panel, notes=(note, *panel.notes)), purse=purse, **terms | changed)
 
 
 def noted_panel(ledger: Ledger, timing: str = "auto") -> Panel:

@@ -15,6 +15,7 @@ from truthcast.contest.paying.payouts import Prize
 from truthcast.engine import defaults
 from truthcast.errors import InputError
 from truthcast.io.layout import Layout
+from truthcast.ledger.marker import is_ledger
 from truthcast.prizes.base import PrizeNote, shares_of
 from truthcast.prizes.draws import Urn
 from truthcast.prizes.methods import Terms, methods_with, terms_of
@@ -29,8 +30,8 @@ def prize(
     forecasts: Any,
     outcomes: Any = None,
     *,
-    purse: Money,
-    method: str = defaults.PRIZE,
+    purse: Money | None = None,
+    method: str | None = None,
     seed: str | None = None,
     public_value: str | None = None,
     rate: float | None = None,
@@ -48,8 +49,9 @@ def prize(
     Args:
         forecasts: Anything that `run` takes.
         outcomes: As for `run`.
-        purse: The amount to pay, with at most two decimals.
+        purse: The amount to pay, with at most two decimals. It is required, unless a ledger names it.
         method: "compound", "wager", "softmax", "top" and "squared" split the purse; "elf" and "i-elf" draw one winner.
+            By default "compound", but a live tournament's ledger is paid by its own rules, except for those given.
         seed: Published text that decides a lottery. Without it, a lottery gives the chances and pays nothing.
         public_value: A second input to the draw that nobody controls, from a source announced in advance.
         rate: How steeply a better score is rewarded. Under "compound" it is at most 1, and by default
@@ -69,6 +71,14 @@ def prize(
     >>> prize([[0.9, 0.5], [0.3, 0.6]], [1, 0], purse=100).amounts
     {0: Decimal('62.65'), 1: Decimal('37.35')}
     """
+    if method is None and is_ledger(forecasts, outcomes):
+        from truthcast.contest.live.scoring import announced_prize
+
+        given = {"rate": rate, "floor": floor, "rule": rule, "drift": drift, "as_of": as_of}
+        return announced_prize(forecasts, purse, timing, given | {"seed": seed, "public_value": public_value})
+    if purse is None:
+        raise InputError("Give the amount to pay, with --purse.")
+    method = defaults.PRIZE if method is None else method
     terms, cents = terms_of(method, rule, rate, drift), to_cents(purse, "The purse")
     least, urn = _floor_cents(floor, terms, cents), _urn(seed, public_value)
     # The order of a choice's options sets the last bit of its sums, so it must not follow the order of the rows.
