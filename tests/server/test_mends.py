@@ -174,3 +174,12 @@ def test_tokens_are_issued_in_bulk_and_a_repeated_request_kills_none(site):
     for issued, status in [(old, 401), (new, 200)]:
         cup.tokens = {one["name"]: one["token"] for one in issued}
         assert [cup.put(name, question, 0.5).status_code for name in ("Ann", "Bob")] == [status] * 2
+
+
+def test_moving_a_close_into_the_past_says_what_to_do_instead(site):
+    cup = site.tournament()
+    question = cup.ask()
+    site.clock.advance(2)
+    assert "say that its date was wrong" in refusal(cup.edit(question, closes_at=site.later(-1)), 422)
+    cup.post(question, "close")
+    assert "say that its date was wrong" in refusal(cup.edit(question, closes_at=site.later(-1)), 409)

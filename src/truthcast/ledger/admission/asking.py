@@ -108,25 +108,25 @@ def delete(state: State, time: int, *, question: str, reason: str = "") -> Field
 
 def _moved_close(question: LedgerQuestion, closes_at: Moment, time: int) -> int:
     """A closed question never reopens, since its forecasts have been shown. Only its schedule can be corrected."""
-    if question.closed_at is None:
-        return _future_close(closes_at, time)
     close = _moment("The close", closes_at)
+    if question.closed_at is None:
+        return _future_close(closes_at, time, "Give a later time, or close it now and say that its date was wrong.")
     if close > question.closes_at and close > time:
         raise Conflict(f"{question.quoted} closed at {spoken(question.closed_at)}, and cannot reopen. Ask it afresh.")
     if close > question.closes_at or close < question.closed_at:
         raise Conflict(
             f"{question.quoted} took forecasts until {spoken(question.closed_at)}. Its scheduled close can only be "
-            "brought forward, and no further than that."
+            "brought forward, and no further than that. To move it there, say that its date was wrong."
         )
     if close <= question.opened_at:
         raise Conflict(f"{question.quoted} closed at the instant when it opened. Annul it, and ask it afresh.")
     return close
 
 
-def _future_close(closes_at: Moment, time: int) -> int:
+def _future_close(closes_at: Moment, time: int, advice: str = "Give a time in the future.") -> int:
     close = _moment("The close", closes_at)
     if close <= time:
-        raise InputError(f"The close, {spoken(close)}, has passed. Give a time after {spoken(time)}.")
+        raise InputError(f"The close, {spoken(close)}, has passed. {advice}")
     return close
 
 
