@@ -193,3 +193,11 @@ def test_every_link_leads_to_a_page_through_decisions_an_exclusion_and_the_payou
     if record["pay"]["opening"] is not None:
         parts = sum(question["pay"] or 0 for question in record["questions"])
         assert record["pay"]["opening"] + parts == pytest.approx(record["pay"]["total"])
+
+
+def test_a_refused_page_says_what_to_do_in_plain_words(site):
+    cup = site.tournament("ann")
+    with site.visitor() as stranger, site.visitor(cup.tokens["ann"]) as ann:
+        assert "Open the link that the organiser sent you" in text_of(stranger.get(f"/tournaments/{cup.id}"))
+        assert "Forbidden" not in text_of(ann.get(f"/tournaments/{cup.id}/manage"))
+        assert "There is nothing here Check the address." in text_of(ann.get("/nowhere"))
