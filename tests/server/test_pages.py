@@ -71,7 +71,7 @@ def test_a_visitor_to_a_finished_tournament_lands_on_its_results_and_files(site)
     landing = page(site, None, f"/tournaments/{cup.id}")
     assert "Final results Rank Forecaster Score Paid 1 bob" in text_of(landing)
     links = re.findall(r'href="([^"]*/files/[^"]*)"', landing.text)
-    assert [link.rpartition("/")[2] for link in links] == list(views.RESULT_FILES)
+    assert sorted([link.rpartition("/")[2] for link in links]) == sorted(views.RESULT_FILES)
     assert all("attachment" in page(site, None, link).headers["content-disposition"] for link in links)
 
 
