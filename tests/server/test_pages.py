@@ -201,3 +201,11 @@ def test_a_refused_page_says_what_to_do_in_plain_words(site):
         assert "Open the link that the organiser sent you" in text_of(stranger.get(f"/tournaments/{cup.id}"))
         assert "Forbidden" not in text_of(ann.get(f"/tournaments/{cup.id}/manage"))
         assert "There is nothing here Check the address." in text_of(ann.get("/nowhere"))
+
+
+@pytest.mark.parametrize(("purse", "said"), [(1500, ["The prize is 1,500.00."]), (None, ["The prize, if"]), (0, [])])
+def test_the_welcome_promises_only_the_purse_that_was_announced(site, purse, said):
+    cup = site.tournament("ann", prize={"purse": purse})
+    cup.ask()
+    text = text_of(page(site, cup.tokens["ann"], f"/tournaments/{cup.id}"))
+    assert re.findall(r"The prize(?: is [\d,.]+|, if)", text) == said

@@ -179,3 +179,9 @@ def test_under_drift_the_published_chance_is_recorded_and_can_be_corrected(site,
     assert "Published chance 65%" in desk.post(mend(question, "/correct"), outcome="yes", published="65").text
     desk.post(manage(cup, "/outcomes"), {f"outcome {other}": "no", f"published {other}": ""})
     assert asked(cup)["Other?"]["published"] == pytest.approx(0.3)
+
+
+def test_an_option_given_twice_is_named(site, desk):
+    boxes = {"title": "Who?", "kind": "choice", "options": "Red\nBlue\nRed", "closes": desk.later(5)}
+    page = desk.post(manage(site.tournament(), "/ask"), boxes)
+    assert (page.marked, "“Red” is among the options twice" in page.text) == ({"options"}, True)
