@@ -210,6 +210,16 @@ def test_a_file_cannot_split_a_decision_between_groups_any_more_than_a_stream_ca
         stream.ask("B", decision="plan")
 
 
+def test_the_user_is_told_when_a_group_or_a_decision_changes_what_counts():
+    def reading(**columns):
+        return truthcast.run(*decision_tables(**columns)).panel.reading
+
+    assert "Each group counts as one question at most: 2 questions in 1 group." in reading(group="sport")
+    assert "an action had no chance or no weight: 1 decision." in reading(chance=[1, 0])
+    assert "group" not in reading()
+    assert "no chance" not in reading()
+
+
 def test_explain_shows_each_questions_effect(cli, tmp_path):
     (tmp_path / "sheet.csv").write_text("question,ann,bob,outcome\nrain,0.9,0.5,yes\nsnow,0.3,,no\nhail,0.2,0.6,no\n")
     rows = cli("run", tmp_path / "sheet.csv", "--explain", "bob", "--json").json["explain"]

@@ -9,7 +9,7 @@ from truthcast._runtime.wording import counted, listed, quoted
 from truthcast.io.headers import plain
 from truthcast.io.layout import Layout
 from truthcast.io.sheet import Sheet
-from truthcast.questions.panel import Panel
+from truthcast.questions.panel import NO_CODE, Panel
 
 ORDERS = {"dmy": "the day first", "mdy": "the month first", "ymd": "the year first"}
 
@@ -25,6 +25,20 @@ def describe_contest(panel: Panel) -> str:
     kinds = ", ".join(counted(count, f"{name} question") for name, count in count_kinds(panel).items())
     timing = ", scored over time" if panel.history else "" if panel.times is None else ", scored on last forecasts"
     return f"{kinds} and {counted(len(panel.forecasters), 'forecaster')}{timing}"
+
+
+def _describe_related(panel: Panel) -> str:
+    """A column headed `group` may only have been meant to sort the questions, so say what it did."""
+    said = ""
+    if panel.groups is not None:
+        members = counted(int(np.count_nonzero(panel.groups != NO_CODE)), "question")
+        groups = counted(int(panel.groups.max()) + 1, "group")
+        said += f" Each group counts as one question at most: {members} in {groups}."
+    if panel.decisions is not None:
+        taken = (panel.decisions != NO_CODE) & (panel.outcomes >= 0)
+        if idle := int(np.count_nonzero(taken & (panel.multipliers == 0))):
+            said += f" Counted for nothing, as an action had no chance or no weight: {counted(idle, 'decision')}."
+    return said
 
 
 def describe_tables(sheets: Sequence[Sheet], layout: Layout, panel: Panel) -> str:
@@ -46,5 +60,6 @@ def describe_tables(sheets: Sequence[Sheet], layout: Layout, panel: Panel) -> st
     return (
         f"Read {sheets[0].public_name} as {shape}{apart}: {describe_contest(panel)}."
         + (f" Took {', '.join(details)}." if details else "")
+        + _describe_related(panel)
         + (f" Columns that affect no score: {listed(unused, 8)}." if unused else "")
     )
