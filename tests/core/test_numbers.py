@@ -139,3 +139,12 @@ def test_a_class_label_may_have_become_a_float_in_a_pandas_row():
     assert classes.read_outcome(pd.Series({"size": 0.5, "label": 3})["label"]) == 2
     with pytest.raises(InputError, match="not possible"):
         classes.read_outcome(2.5)
+
+
+def test_a_stream_says_as_a_run_does_that_numbers_are_not_corrected_for_drift():
+    stream = Tournament(drift=0.2)
+    stream.ask("sales", low=0, high=10)
+    stream.forecasts("sales", {"ann": 2, "bob": 8})
+    (note,) = stream.result().notes
+    assert "not corrected for drift" in note
+    assert truthcast.run([[2, 8]], [5], kind=kind_of(low=0, high=10), drift=0.2).notes == (note,)

@@ -23,10 +23,8 @@ def resolved_early(panel: Panel) -> int:
 
 def on_panel(panel: Panel, asked: QuestionResults, drift: float) -> tuple[str, ...]:
     early = resolved_early(panel) if (panel.outcomes == UNRESOLVED).any() else 0
-    said = on_early_resolutions(early) + on_closes(closed_by_outcome(panel)) + on_ranges(asked) + on_wide_ranges(panel)
-    if drift and panel.kinds.has_numbers:
-        said += ("Numbers and dates are not corrected for drift, which needs published chances.",)
-    return said
+    on_timing = on_early_resolutions(early) + on_closes(closed_by_outcome(panel))
+    return on_timing + on_numbers(asked, drift) + on_wide_ranges(panel)
 
 
 def on_early_resolutions(count: int) -> tuple[str, ...]:
@@ -52,6 +50,11 @@ def closed_by_outcome(panel: Panel) -> int:
     closed, resolved = panel.calendar
     by_outcome = (panel.outcomes >= 0) & (panel.sizes > 0) & (closed == resolved)
     return int(np.count_nonzero(by_outcome & (closed < (NEVER if panel.scheduled is None else panel.scheduled))))
+
+
+def on_numbers(asked: QuestionResults, drift: float) -> tuple[str, ...]:
+    uncorrected = "Numbers and dates are not corrected for drift, which needs published chances."
+    return on_ranges(asked) + ((uncorrected,) if drift and asked.kinds.has_numbers else ())
 
 
 def on_ranges(asked: QuestionResults) -> tuple[str, ...]:

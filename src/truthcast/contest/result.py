@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 import numpy as np
 
 from truthcast._runtime.arrays import Floats, Ints
-from truthcast._runtime.wording import listed
 from truthcast.contest import own_units
 from truthcast.contest.baselines import baseline_forecasts, losses_by_seat, losses_like_consensus
 from truthcast.contest.question_results import QuestionResults
@@ -16,7 +15,7 @@ from truthcast.engine.records import Records
 from truthcast.engine.replay import Replay
 from truthcast.engine.settings import Settings
 from truthcast.errors import InputError
-from truthcast.questions.panel import ANNULLED, UNRESOLVED, Label, Panel
+from truthcast.questions.panel import ANNULLED, UNRESOLVED, Label, Panel, place_among
 from truthcast.scoring.rules import as_rule
 
 if TYPE_CHECKING:
@@ -85,7 +84,7 @@ class Result:
 
         shown = self.presentation
         more: dict[str, Floats] = {}
-        baseline = None if shown.baseline is None else self._code_of(shown.baseline)
+        baseline = None if shown.baseline is None else place_among(self.forecasters, shown.baseline)
         if self.panel is not None and self._figures is not None:
             more |= own_units.leaderboard_columns(self.panel, self._figures, baseline)
         if baseline is not None:
@@ -127,7 +126,7 @@ class Result:
 
     def explain(self, forecaster: Label) -> "pl.DataFrame":
         """One forecaster's rows of the journal, in words, with their score after each question."""
-        return self.journal_tables.explain(self._code_of(forecaster))
+        return self.journal_tables.explain(place_among(self.forecasters, forecaster))
 
     def by(self, columns: str | Sequence[str]) -> "pl.DataFrame":
         """Scores split by "kind", by other columns of the questions, or by one of the forecasters, such as team."""
@@ -235,12 +234,6 @@ class Result:
         return own_units.number_figures(
             asked, panel.starts, panel.cells, panel.forecasts, own_units.usual_claims(asked)
         )
-
-    def _code_of(self, forecaster: Label) -> int:
-        names = list(map(str, self.forecasters))
-        if str(forecaster) not in names:
-            raise InputError(f"There is no forecaster called {forecaster!r}. There are {listed(names)}.")
-        return names.index(str(forecaster))
 
     def _input(self, wanted: str) -> Panel:
         if self.panel is None:

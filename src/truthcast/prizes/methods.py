@@ -19,6 +19,7 @@ from truthcast.prizes.top import TopPrize
 from truthcast.prizes.wager import WagerPrize
 from truthcast.questions.kinds import Kind
 from truthcast.questions.panel import Panel
+from truthcast.scoring.drift import check_drift
 from truthcast.scoring.rules import LossFunction, Rule, as_rule
 
 METHODS: dict[str, type[PrizeMethod]] = {
@@ -74,8 +75,7 @@ def terms_of(
         raise InputError(
             f"The peer score is for {methods_with('any_score')}: {name} needs a loss in [0, 1]. Use the log rule."
         )
-    if not (isinstance(drift, Real) and 0 <= drift < 1):
-        raise InputError(f"The drift is {drift!r}. Give a number from 0 up to but not including 1.")
+    check_drift(drift)
     if rule == PEER and drift:
         raise InputError("The peer score cannot be corrected for drift. Leave the drift out, or use the brier rule.")
     return Terms(method, None if rule == PEER else as_rule(rule), _checked_rate(method, rate), float(drift))

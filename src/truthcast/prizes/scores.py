@@ -81,6 +81,7 @@ class Scores:
     def totals(self) -> list[int]:
         """Each forecaster's points. Totals that only rounding parts are one score, the nearest of them to 0."""
         totals = self.added_up(self.points)
+        # Sorted, the totals fall into runs that are parted by gaps wider than rounding. Each run gets one value.
         order = totals.argsort()
         rising = totals[order]
         is_first = np.append(True, np.diff(rising) > ROUNDING * np.count_nonzero(self.scored))

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from truthcast._runtime.arrays import Codes, Floats, Ints
+from truthcast._runtime.wording import listed
+from truthcast.errors import InputError
 from truthcast.questions.kinds import Kinds
 from truthcast.questions.times import NEVER as NEVER
 
@@ -164,6 +166,14 @@ def happened_of(kinds: Kinds, outcomes: Ints, observed: Floats | None) -> Floats
     """Each outcome as `losses_of` takes it, whatever the kind; NaN where there is none."""
     known = outcomes if observed is None else np.where(kinds.numeric, observed, outcomes)
     return np.where(outcomes >= 0, known, np.nan)
+
+
+def place_among(forecasters: Sequence[Label], wanted: Label) -> int:
+    """Names are compared as text, since a command line cannot tell 7 from "7"."""
+    names = list(map(str, forecasters))
+    if str(wanted) not in names:
+        raise InputError(f"There is no forecaster called {wanted!r}. There are {listed(names)}.")
+    return names.index(str(wanted))
 
 
 def offsets(sizes: Ints) -> Ints:

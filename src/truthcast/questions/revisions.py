@@ -110,7 +110,7 @@ def _seat(revisions: Revisions, count: int) -> tuple[Revisions, Codes, Ints]:
     first = changes(revisions.question, revisions.who)
     ends = np.flatnonzero(np.roll(first, -1))
     gone, question = gather(revisions.withdrawn(), ends), gather(revisions.question, ends)
-    ends -= gone
+    ends -= gone  # someone who ended by withdrawing is shown with the forecast that they withdrew
     order, (_, _, ends) = sort_rows([question, gone.astype(np.uint32)], ends)
     last = revisions.take(ends)
     starts = last.starts(count)

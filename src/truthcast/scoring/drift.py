@@ -5,10 +5,21 @@ been. Taking away α times the loss expected under the published chances leaves 
 the undisturbed world alone, so steering the published value earns nothing.
 """
 
+from numbers import Real
+
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.compiled import kernel
+from truthcast.errors import InputError
 from truthcast.questions.losses import Shape, losses_of
 from truthcast.scoring.rules import Rule
+
+
+def check_drift(drift: float) -> None:
+    if not (isinstance(drift, Real) and 0 <= drift < 1):
+        raise InputError(
+            f"The drift is {drift!r}. Give a number from 0 up to but not including 1: at 1 the outcome "
+            "says nothing about the forecasts, so nothing can be corrected."
+        )
 
 
 @kernel

@@ -89,6 +89,8 @@ def advantage_over_time(
 
         seat = int(timeline.seats[step]) if revising else step - revisions
         new_loss = losses[step] if revising else math.nan
+        # The old forecast leaves the crowd, and the new one joins it. What a forecast earns is the change in the
+        # integrals while it stands, so their values are subtracted when it joins and added when it leaves.
         for sign, loss in ((-1, tally.standing_loss[seat]), (1, new_loss)):
             if loss == loss:
                 lowest, highest = min(lowest, loss), max(highest, loss)

@@ -62,8 +62,9 @@ def _moment(as_of: str | date, layout: Layout) -> int:
 def _not_due(panel: Panel, scheduled: Ints, resolved: Ints, still_open: Bools) -> Bools:
     """The questions whose scheduled close has not come, as far as the file shows.
 
-    An outcome with no date of its own was given that of its close, which is no evidence that the close has come.
-    Such an outcome waits only beside an open question that is due no later, and a NO shows that its close has passed.
+    A file without `resolved_at` does not say what day it is. A NO is a clue: it cannot come early, so its close has
+    passed. A YES with a later close may have come early. It is held back if a question that is due no later is still
+    open, as when a YES due in December stands beside an open question due in June.
     """
     undated = (panel.outcomes >= 0) & (resolved > panel.last_event) & (scheduled != NEVER)
     is_no = (panel.outcomes == 0) & panel.kinds.yes_no

@@ -11,13 +11,13 @@ import numpy as np
 
 from truthcast._runtime.arrays import Ints
 from truthcast._runtime.output import to_json, write_files
-from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
 from truthcast.prizes.base import Payout, PrizeMethod, PrizeNote
 from truthcast.prizes.draws import VERSION, Draw, Urn
 from truthcast.prizes.methods import Terms
 from truthcast.prizes.money import from_cents
 from truthcast.prizes.scores import PEER, Scores
+from truthcast.questions.panel import place_among
 from truthcast.scoring.exact import POINTS
 
 if TYPE_CHECKING:
@@ -174,9 +174,7 @@ class Prize:
         return pl.DataFrame(columns | {name: values[places] for name, values in effects.items()})
 
     def _place(self, forecaster: str | int) -> int:
-        if str(forecaster) not in self.scores.names:
-            raise InputError(f"There is no forecaster called {forecaster!r}. There are {listed(self.scores.names)}.")
-        return self.scores.names.index(str(forecaster))
+        return place_among(self.scores.names, forecaster)
 
     @property
     def _guarantee(self) -> str:

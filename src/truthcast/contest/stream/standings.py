@@ -67,8 +67,9 @@ def result_of(stream: StreamState) -> Result:
         ranges=ranges,
         titles=[row.title for row in rows] if any(row.title for row in rows) else None,
     )
+    settings = stream.engine.settings
     return Result(
-        *of_forecasters(stream), asked, stream.engine.settings, bool(stream.over_time),
-        notes=notes_of(stream) + notes.on_ranges(asked), resolved_early=len(stream.early),
+        *of_forecasters(stream), asked, settings, bool(stream.over_time),
+        notes=notes_of(stream) + notes.on_numbers(asked, settings.drift), resolved_early=len(stream.early),
         presentation=Presentation(stream.rank_by), has_scores=stream.why_no_scores is None,
     )  # fmt: skip
