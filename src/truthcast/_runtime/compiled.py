@@ -11,9 +11,10 @@ the engine is specialised to its learner, pool and rule and still hits numba's d
 
 import logging
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import partial
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
@@ -24,15 +25,19 @@ P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
-BREAK_EVEN = 150_000
-"""Steps of work that take about as long interpreted as numba takes to load a cached loop."""
-STEPS_PER_SECOND = 300_000
+STEPS_PER_SECOND = 350_000
+"""Interpreted. A step is about the work of one yes/no forecast."""
+BREAK_EVEN = 130_000
+"""Steps that take about as long as starting numba and loading a cached loop."""
+LOADING = 5_000
+"""The same once numba has started."""
 LONG_WAIT = 2.0
 """Seconds of compiling that deserve a word to the user."""
 
 KERNELS: list[Callable[..., Any]] = []
 _PINNED: ContextVar[bool | None] = ContextVar("compiled", default=None)
 _IN_BACKGROUND = ContextVar("in_background", default=False)
+_REPEATS = ContextVar("repeats", default=1)
 
 
 def kernel(function: F) -> F:
@@ -84,24 +89,28 @@ def worth_compiling(steps: int) -> bool:
     return steps >= BREAK_EVEN if forced is None else forced
 
 
-@contextmanager
-def compiling(compiled: bool) -> Iterator[None]:
+def compiling(compiled: bool) -> AbstractContextManager[None]:
     """Take one path throughout the block, so that results do not depend on what ran before."""
-    token = _PINNED.set(compiled)
-    try:
-        yield
-    finally:
-        _PINNED.reset(token)
+    return _setting(_PINNED, compiled)
+
+
+def compiling_in_background() -> AbstractContextManager[None]:
+    """Never wait for the compiler in this block: a loop runs interpreted until another thread has compiled it."""
+    return _setting(_IN_BACKGROUND, True)
+
+
+def expecting_repeats(times: int) -> AbstractContextManager[None]:
+    """The block's work will be done this many times in all. If that would pay for compiling, compile at once."""
+    return _setting(_REPEATS, times)
 
 
 @contextmanager
-def compiling_in_background() -> Iterator[None]:
-    """Never wait for the compiler in this block: a loop runs interpreted until another thread has compiled it."""
-    token = _IN_BACKGROUND.set(True)
+def _setting(variable: ContextVar[Any], value: object) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _IN_BACKGROUND.reset(token)
+        variable.reset(token)
 
 
 def viewed(argument: Any) -> Any:
@@ -128,11 +137,14 @@ class Loop(Generic[P, R]):
 
     def would_compile(self, steps: int, variant: object = None) -> bool:
         """Whether `sized` would choose compiled code for this much more work."""
-        done, forced = self._steps.get(variant, 0) + steps, _forced()
-        if forced is not None or done < BREAK_EVEN:
-            return bool(forced)
+        if (forced := _forced()) is not None:
+            return forced
+        done = self._steps.get(variant, 0) + _REPEATS.get() * steps
+        loading = LOADING if "truthcast._runtime.jit" in sys.modules else BREAK_EVEN
+        if done < loading:
+            return variant in self._compilers and not self._compilers[variant].is_alive()
         earlier = self._recall(variant)
-        return earlier is None or earlier + done >= self._compile_seconds * STEPS_PER_SECOND
+        return earlier is None or earlier + done >= loading + self._compile_seconds * STEPS_PER_SECOND
 
     def sized(self, steps: int, variant: object = None) -> Callable[P, R]:
         """The cheaper way to do this much more work. Each `variant` of argument types must pay for itself."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -12,7 +13,7 @@ def usable_cores() -> int:
 
 
 def on_all_cores(job: Callable[[T], object], items: Sequence[T], threads: int | None = None) -> None:
-    """Call `job` on each item, giving each thread one run of consecutive items."""
+    """Call `job` on each item, giving each thread one run of consecutive items and the caller's context."""
     threads = min(threads or usable_cores(), len(items))
 
     def work(thread: int) -> None:
@@ -25,4 +26,5 @@ def on_all_cores(job: Callable[[T], object], items: Sequence[T], threads: int | 
         from concurrent.futures import ThreadPoolExecutor
 
         with ThreadPoolExecutor(threads) as executor:
-            list(executor.map(work, range(threads)))
+            for running in [executor.submit(copy_context().run, work, thread) for thread in range(threads)]:
+                running.result()

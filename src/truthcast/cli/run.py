@@ -66,6 +66,7 @@ def run(
         How the purse is divided: any method of `truthcast prize`.
     """
     import truthcast
+    from truthcast._runtime.compiled import expecting_repeats
     from truthcast.cli import results
 
     if prize is not None and purse is None:
@@ -77,11 +78,13 @@ def run(
 
         check_folder(out, inputs=filter(None, (forecasts, outcomes)))
     with progress_bar("Scoring") as progress:
-        result = truthcast.run(
-            forecasts, outcomes, learner=own.learner(learner), rate=rate, rule=own.function(rule), pool=pool,
-            timing=timing, drift=drift, seed=seed, rank_by=rank_by, by=by, baseline=baseline, metaculus=metaculus,
-            layout=layout, progress=progress,
-        )  # fmt: skip
+        # A journal plays the contest again, and so does the report's history of the weights.
+        with expecting_repeats(3 if out else 2 if by or explain or baseline else 1):
+            result = truthcast.run(
+                forecasts, outcomes, learner=own.learner(learner), rate=rate, rule=own.function(rule), pool=pool,
+                timing=timing, drift=drift, seed=seed, rank_by=rank_by, by=by, baseline=baseline, metaculus=metaculus,
+                layout=layout, progress=progress,
+            )  # fmt: skip
         # These can refuse a name, so they come before anything is written.
         board, split = result.leaderboard, result.by(by) if by else None
         explained = result.explain(explain) if explain is not None else None

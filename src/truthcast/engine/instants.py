@@ -57,5 +57,5 @@ def _weigh(state: EngineState, who: Who, weights: Floats) -> None:
     state.learner.weigh(who, weights)
 
 
-PLAY = Loop(_play, compile_seconds=5)
-WEIGH = Loop(_weigh)
+PLAY = Loop(_play, compile_seconds=3.3)
+WEIGH = Loop(_weigh, compile_seconds=0.15)

@@ -19,7 +19,7 @@ from truthcast.learners.base import Horizon
 from truthcast.questions.panel import ANNULLED, Panel
 from truthcast.questions.question import Everyone, ForecasterSubset, Who
 
-STEPS_PER_QUESTION = 10
+STEPS_PER_QUESTION = 18
 
 
 class Replay:
@@ -92,12 +92,19 @@ def horizon_of(panel: Panel, closing: Ints) -> int:
 
 def steps_in(panel: Panel) -> int:
     """The work of playing it, on the scale by which a loop decides whether to compile."""
-    values = len((panel.history or panel).forecasts)
-    return steps_for(len(panel.questions), values, panel.history is not None, panel.kinds.has_numbers)
+    history, questions = panel.history, len(panel.questions)
+    rows, columns = history or panel, questions if panel.kinds.widest == 1 else int(panel.widths.sum())
+    return steps_for(
+        questions, int(rows.starts[-1]), len(rows.forecasts), columns, bool(history), panel.kinds.has_numbers
+    )
 
 
-def steps_for(questions: int, values: int, over_time: bool, numbers: bool) -> int:
-    return (3 if over_time else 1) * values + STEPS_PER_QUESTION * questions
+def steps_for(questions: int, forecasts: int, values: int, columns: int, over_time: bool, numbers: bool) -> int:
+    """Fitted to the interpreter's times. `values` are in all the forecasts, and `columns` in all the consensuses."""
+    per_forecast, per_value = (1.2, 0.6) if numbers else (0.6, 0.16)
+    if over_time:
+        per_forecast += 1.5
+    return int(STEPS_PER_QUESTION * questions + 4 * columns + per_forecast * forecasts + per_value * values)
 
 
 def workspace_for(panel: Panel) -> Workspace:

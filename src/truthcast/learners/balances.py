@@ -39,7 +39,7 @@ class Balances(_BalanceFields, Learner):
 
     @disjoint_kernel
     def balances_of(self, who: Who, balances: Floats) -> None:
-        unpulled, scale = self.unpulled, self.totals["scale"]
+        unpulled, scale = self.unpulled, float(self.totals["scale"])
         for seat in range(len(balances)):
             balances[seat] = max(scale * unpulled[who.at(seat)] + (1 - scale), FLOOR)
 
@@ -58,7 +58,7 @@ class Balances(_BalanceFields, Learner):
     @kernel
     def pay_wager(self, question: Question, losses: Floats) -> float:
         """Multiply each balance by 1 + rate × advantage, and return the loss that there was to beat."""
-        stakes, rate = question.stakes, self.totals["rate"]
+        stakes, rate = question.stakes, float(self.totals["rate"])
         to_beat = weighted_mean(stakes, losses)
         for seat in range(len(losses)):
             stakes[seat] = winnings(rate * stakes[seat], losses[seat], to_beat)
@@ -67,7 +67,7 @@ class Balances(_BalanceFields, Learner):
 
     @disjoint_kernel
     def credit(self, who: Who, amounts: Floats) -> None:
-        unpulled, scale = self.unpulled, self.totals["scale"]
+        unpulled, scale = self.unpulled, float(self.totals["scale"])
         per_unit = 1 / scale
         lowest = (FLOOR - (1 - scale)) * per_unit
         for seat in range(len(amounts)):

@@ -159,7 +159,9 @@ class StreamEngine:
     def _run(self, stage: Stage, count: int, previews: Any, instants: int) -> None:
         state = self.state
         if self._compiled is None:
-            work = steps_for(count, int(stage.table.cells[count]), stage.room.history, self.series_room > 0)
+            table, room = stage.table, stage.room
+            totals = table.starts[count], table.cells[count], table.columns[count]
+            work = steps_for(count, *map(int, totals), over_time=room.history, numbers=self.series_room > 0)
             play = state.runner(PLAY, work, (stage.table.layout, not stage.room.history))
             if not state.compiles:
                 return play(state, *stage.arguments, previews, 0, instants)
