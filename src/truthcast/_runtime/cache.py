@@ -18,7 +18,7 @@ COMPILED = "compiled"
 def source_digest() -> str:
     """Of every file with compiled code. numba alone notices only edits to the file of the loop itself."""
     sources = (path.read_bytes() for path in sorted(PACKAGE.rglob("*.py")))
-    compiled = (text for text in sources if b"kernel" in text or b"Loop(" in text)
+    compiled = (text for text in sources if b"kernel" in text or b"Loop(" in text or b"numba" in text)
     return hashlib.sha256(b"".join(compiled)).hexdigest()[:12]
 
 

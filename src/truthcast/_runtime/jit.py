@@ -10,6 +10,7 @@ from typing import Any
 import numba
 from numba.extending import overload, overload_method
 
+from truthcast._runtime import intrinsics  # noqa: F401
 from truthcast._runtime.cache import source_digest
 from truthcast._runtime.linking import KERNEL_OPTIONS, LOOP_OPTIONS
 

@@ -1,12 +1,12 @@
 """The order of the steps within an instant. Files, streams and the server all go through this loop."""
 
-from truthcast._runtime.arrays import Floats, Ints
+from truthcast._runtime.arrays import Codes, Floats, stretch
 from truthcast._runtime.compiled import Loop
 from truthcast.engine import steps
 from truthcast.engine.records import Journal
 from truthcast.engine.schedule import Schedule
 from truthcast.engine.state import EngineState
-from truthcast.engine.table import QuestionTable, question_at
+from truthcast.engine.table import QuestionTable, prefetch_after, question_at
 from truthcast.questions.panel import ANNULLED, History
 from truthcast.questions.question import Who
 from truthcast.scoring.over_time import timeline_of
@@ -19,7 +19,7 @@ def _play(
     schedule: Schedule,
     journal: Journal,
     work: steps.Workspace,
-    previews: Ints,
+    previews: Codes,
     first: int,
     last: int,
 ) -> None:
@@ -31,7 +31,9 @@ def _play(
     for instant in range(first, last + 1):
         # The previews are one more round of closes. A second call of `close` would be compiled a second time.
         previewing = instant == last
-        closes = previews if previewing else closing.questions[closing.starts[instant] : closing.starts[instant + 1]]
+        closes = previews
+        if not previewing:
+            closes = stretch(closing.questions, closing.starts[instant], closing.starts[instant + 1])
         for number in closes:
             steps.close(state, question_at(table, number), 1 if previewing else len(closes), work)
         if previewing:
@@ -39,8 +41,9 @@ def _play(
         for number in closes:
             if schedule.waits[number]:
                 steps.hold(state, question_at(table, number), 1.0)
-        for number in resolving.questions[resolving.starts[instant] : resolving.starts[instant + 1]]:
+        for number in stretch(resolving.questions, resolving.starts[instant], resolving.starts[instant + 1]):
             question = question_at(table, number)
+            prefetch_after(table, number)
             if schedule.waits[number]:
                 steps.hold(state, question, -1.0)
             if table.outcomes[number] != ANNULLED:

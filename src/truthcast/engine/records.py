@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from truthcast._runtime.arrays import Floats
+from truthcast._runtime.arrays import Floats, stretch
 from truthcast._runtime.compiled import disjoint_kernel, kernel
 from truthcast._runtime.state import Scalars, padded, scalars
 from truthcast.questions.question import Who
@@ -61,10 +61,10 @@ class Journal(NamedTuple):
     @kernel
     def part(self, first: int, last: int) -> "Journal":
         return Journal(
-            self.losses[first:last],
-            self.advantages[first:last],
-            self.shares_before[first:last],
-            self.shares_after[first:last],
+            stretch(self.losses, first, last),
+            stretch(self.advantages, first, last),
+            stretch(self.shares_before, first, last),
+            stretch(self.shares_after, first, last),
         )
 
 

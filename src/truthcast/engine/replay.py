@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from truthcast._runtime.arrays import Codes, Floats, Ints
+from truthcast._runtime.arrays import Codes, Floats
 from truthcast._runtime.compiled import viewed
 from truthcast.engine.instants import PLAY, WEIGH
 from truthcast.engine.records import Journal
@@ -42,7 +42,7 @@ class Replay:
         self.journal = Journal.blank(int(panel.starts[-1]) if journal else 0)
         is_open = panel.sizes > 0
         is_open[closing] = False
-        self._open = np.flatnonzero(is_open)
+        self._open = np.flatnonzero(is_open).astype(np.uint32)
         self._layout = self.table.layout, panel.history is None
         self._work = workspace_for(panel)
         if state.pool.draws:
@@ -70,7 +70,7 @@ class Replay:
         steps = steps_in(self.panel) * (last - first) // max(self.schedule.instants, 1)
         self._play(first, last, self._open[:0], steps, self.state)
 
-    def _play(self, first: int, last: int, previews: Ints, steps: int, state: EngineState) -> None:
+    def _play(self, first: int, last: int, previews: Codes, steps: int, state: EngineState) -> None:
         play = state.runner(PLAY, steps, self._layout)
         contest = state, self.table, self.panel.history, self.schedule, self.journal, self._work
         if play is PLAY.interpreted and state.compiles:
@@ -85,7 +85,7 @@ class Replay:
         return shares(self.state, len(self.panel.forecasters))
 
 
-def horizon_of(panel: Panel, closing: Ints) -> int:
+def horizon_of(panel: Panel, closing: Codes) -> int:
     """The questions that the rate `paper` is tuned to: those that close and are not annulled."""
     return int(np.count_nonzero(panel.outcomes[closing] != ANNULLED))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truthcast._runtime.arrays import Bools, Ints
+from truthcast._runtime.arrays import Bools, Codes, Ints
 from truthcast.questions.panel import UNRESOLVED, Calendar, Label, Panel
 from truthcast.questions.times import NEVER
 
@@ -14,7 +14,7 @@ class Instants(NamedTuple):
     """Instant t has the questions `questions[starts[t]:starts[t + 1]]`, in the order of `by_name`."""
 
     starts: Ints
-    questions: Ints
+    questions: Codes
 
 
 class Schedule(NamedTuple):
@@ -40,16 +40,16 @@ def by_name(names: Sequence[Label]) -> list[int]:
 def schedule_of(panel: Panel) -> Schedule:
     answered = panel.sizes > 0
     if panel.calendar is None:
-        turns = np.flatnonzero(answered & (panel.outcomes != UNRESOLVED))
+        turns = np.flatnonzero(answered & (panel.outcomes != UNRESOLVED)).astype(np.uint32)
         in_turn = Instants(np.arange(len(turns) + 1), turns)
         return Schedule(in_turn, in_turn, np.zeros(len(answered), bool))
     closed, resolved = Calendar(*(np.where(answered, times, NEVER) for times in panel.calendar))
     instants = np.unique(np.concatenate([closed, resolved, [NEVER]]))[:-1]
-    named = np.array(by_name(panel.questions), np.int64)
+    named = np.array(by_name(panel.questions), np.uint32)
     return Schedule(_at(instants, closed, named), _at(instants, resolved, named), closed < resolved)
 
 
-def _at(instants: Ints, times: Ints, named: Ints) -> Instants:
+def _at(instants: Ints, times: Ints, named: Codes) -> Instants:
     order = named[np.argsort(times[named], kind="stable")]
     starts = np.concatenate([[0], np.searchsorted(times[order], instants, "right")])
     return Instants(starts, order[: starts[-1]])

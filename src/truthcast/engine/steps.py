@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truthcast._runtime.arrays import Floats
+from truthcast._runtime.arrays import Floats, stretch
 from truthcast._runtime.compiled import disjoint_kernel, kernel
 from truthcast._runtime.state import aligned_rows
 from truthcast.engine.records import Journal, add_to, record
@@ -41,7 +41,7 @@ class Workspace(NamedTuple):
 @kernel
 def close(state: EngineState, question: Question, together: int, work: Workspace) -> None:
     """Fill in the consensus from the weights now. Changes no state. `together` questions close at this instant."""
-    weights = work.weights[: question.standing]
+    weights = stretch(work.weights, 0, question.standing)
     if question.standing == 0:
         for column in range(question.width):
             question.consensus[column] = math.nan
@@ -72,17 +72,12 @@ def resolve(
     With a timeline each forecast counts for as long as it stood; without, only the last ones count.
     """
     shape, who, seats = scored_shape(question), question.who, question.seats
-    losses, advantages, consensus_loss = work.losses[:seats], work.advantages[:seats], math.nan
+    losses, advantages, consensus_loss = stretch(work.losses, 0, seats), stretch(work.advantages, 0, seats), math.nan
     if question.standing:
         losses_of(state.rule, shape, question.consensus, question.happened, work.one)
         consensus_loss = work.one[0]
     if question.importance == 0:
         return consensus_loss
-    if question.standing:
-        if question.shape.form == NUMBERS:
-            state.numbers.learn(question, question.happened)
-        else:
-            state.pool.learn(question, int(question.happened))
     losses_of(state.rule, shape, question.forecasts, question.happened, losses)
     _note(journal.losses, losses, 1.0)
     state.learner.stakes_of(who, question.stakes)
@@ -100,6 +95,11 @@ def resolve(
     settle(state, question, losses)
     _note_shares(state.learner, who, journal.shares_after)
     state.learner.after_settlement(int(state.records.totals["forecasters"]))
+    if question.standing:
+        if question.shape.form == NUMBERS:
+            state.numbers.learn(question, question.happened)
+        else:
+            state.pool.learn(question, int(question.happened))
     return consensus_loss
 
 

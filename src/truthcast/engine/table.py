@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truthcast._runtime.arrays import Floats, Ints
+from truthcast._runtime.arrays import Floats, Ints, prefetch, stretch
 from truthcast._runtime.compiled import inlined_kernel, kernel
 from truthcast._runtime.state import aligned_rows
 from truthcast.engine.state import EngineState
@@ -13,6 +13,9 @@ from truthcast.questions.kinds import Kinds
 from truthcast.questions.losses import Shapes, YesNoShapes
 from truthcast.questions.panel import NO_CODE, Panel, offsets
 from truthcast.questions.question import DRAWN, RANGE, Everyone, ForecasterSubset, Question, Who, option_labels
+
+PREFETCHED = 1024
+"""Any more of a row would push the present one out of the cache."""
 
 
 class QuestionTable(NamedTuple):
@@ -60,21 +63,29 @@ def question_at(table: QuestionTable, number: int) -> Question:
         table.who.part(first, last),
         last - first,
         _given(table.standing, number, last - first),
-        table.forecasts[table.cells[number] : table.cells[number + 1]],
-        table.times[first:last],
+        stretch(table.forecasts, table.cells[number], table.cells[number + 1]),
+        stretch(table.times, first, last),
         width,
         shape,
         _given(table.importance, number, 1.0),
         _given(table.series, number, NO_CODE),
         _given(table.happened, number, float(table.outcomes[number])),
         _given(table.published, number, math.nan),
-        table.stakes[: last - first],
-        table.consensus[column : column + width],
-        table.features[feature : feature + width * table.features_per_column],
-        table.labels[column : column + width],
+        stretch(table.stakes, 0, last - first),
+        stretch(table.consensus, column, column + width),
+        stretch(table.features, feature, feature + width * table.features_per_column),
+        stretch(table.labels, column, column + width),
         table.drawn[min(number, len(table.drawn) - 1)],
         table.ranges[min(number, len(table.ranges) - 1)],
     )
+
+
+@kernel
+def prefetch_after(table: QuestionTable, number: int) -> None:
+    """Start loading the next row, since it usually comes next and memory is slower than the arithmetic on it."""
+    if number + 2 < len(table.cells):
+        first = table.cells[number + 1]
+        prefetch(table.forecasts, first, min(table.cells[number + 2], first + PREFETCHED))
 
 
 @kernel

@@ -57,7 +57,8 @@ class Wsu(Balances):
             rate = paper_rate(setup.known_horizon(cls.name))
         else:
             rate = checked_rate(cls.name, setup.rate, HIGHEST_RATE, "steady, auto, paper")
-        return cls.opening(rate, adapts=setup.rate in OPENING_RATES, most_squares=0, most_squares_before=0)
+        adapts = setup.rate in OPENING_RATES
+        return cls.opening(rate, adapts=adapts, most_squares=0, most_squares_before=0, crowd=0, log_crowd=math.log(2))
 
     @kernel
     def settle(self, question: Question, losses: Floats, outcome: int) -> None:
@@ -74,5 +75,8 @@ class Wsu(Balances):
     @kernel
     def after_settlement(self, forecasters: int) -> None:
         # The question just settled is left out of the sums. If it could set the next rate, a lie on it would pay.
-        if self.totals["adapts"]:
-            self.lower_rate(math.sqrt(math.log(max(forecasters, 2)) / (1 + self.totals["most_squares_before"])))
+        totals = self.totals
+        if totals["adapts"]:
+            if totals["crowd"] != forecasters:  # seldom, and a logarithm takes a tenth of a small question's time
+                totals["crowd"], totals["log_crowd"] = forecasters, math.log(max(forecasters, 2))
+            self.lower_rate(math.sqrt(totals["log_crowd"] / (1 + totals["most_squares_before"])))

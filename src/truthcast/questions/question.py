@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truthcast._runtime.arrays import Codes, Floats, Ints
+from truthcast._runtime.arrays import Codes, Floats, Ints, stretch
 from truthcast._runtime.compiled import Stateless, kernel
 from truthcast._runtime.state import Scalars, record_type
 from truthcast.questions.losses import Shape
@@ -29,7 +29,7 @@ class ForecasterSubset(NamedTuple):
 
     @kernel
     def part(self, first: int, last: int) -> "ForecasterSubset":
-        return ForecasterSubset(self.codes[first:last])
+        return ForecasterSubset(stretch(self.codes, first, last))
 
 
 class Everyone(Stateless):

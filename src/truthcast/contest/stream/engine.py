@@ -23,7 +23,7 @@ from truthcast.questions.losses import NUMBERS
 from truthcast.questions.panel import Label
 
 FEWEST_PLACES = 8
-NO_PREVIEWS = np.zeros(0, np.int64)
+NO_PREVIEWS = np.zeros(0, np.uint32)
 
 
 class StreamEngine:

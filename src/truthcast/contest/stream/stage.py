@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from truthcast._runtime.arrays import Codes
+from truthcast._runtime.arrays import Codes, Ints
 from truthcast._runtime.compiled import viewed
 from truthcast.contest.stream.questions import Scored, UnsettledQuestion, in_seat_order
 from truthcast.engine.records import Journal
@@ -62,7 +62,7 @@ class Stage:
             levels=np.zeros(room.columns), lows=np.zeros(count), highs=np.zeros(count), logs=_ints(count),
         )  # fmt: skip
         self.table = QuestionTable(
-            who=ForecasterSubset(np.zeros(room.forecasts, np.uint32)), starts=_ints(count + 1), cells=_ints(count + 1),
+            who=ForecasterSubset(_codes(room.forecasts)), starts=_ints(count + 1), cells=_ints(count + 1),
             forecasts=np.zeros(room.values), times=_ints(room.forecasts * room.times), standing=_ints(count),
             shapes=shapes, outcomes=_ints(count), happened=np.zeros(count), importance=np.zeros(count),
             series=_ints(count), published=np.zeros(count), labels=_ints(room.columns), columns=columns,
@@ -71,12 +71,12 @@ class Stage:
             drawn=np.zeros(count, DRAWN), ranges=np.zeros(count, RANGE),
         )  # fmt: skip
         history = History(
-            starts=_ints(count + 1), cells=_ints(count + 1), seats=np.zeros(room.forecasts, np.uint32),
+            starts=_ints(count + 1), cells=_ints(count + 1), seats=_codes(room.forecasts),
             times=_ints(room.forecasts), forecasts=np.zeros(room.values), opened=_ints(count), scheduled=_ints(count),
             ended=_ints(count), standing=self.table.standing,
         ) if room.history else None  # fmt: skip
-        schedule = Schedule(Instants(_ints(2), _ints(count)), Instants(_ints(2), _ints(count)), np.zeros(count, bool))
-        self.room, self._draws, self.numbers = room, state.pool.draws, np.arange(count)
+        schedule = Schedule(Instants(_ints(2), _codes(count)), Instants(_ints(2), _codes(count)), np.zeros(count, bool))
+        self.room, self._draws, self.numbers = room, state.pool.draws, np.arange(count, dtype=np.uint32)
         self.arguments = self.table, history, schedule, Journal.blank(0), Workspace.blank(room.forecasts, room.columns)
         """For `PLAY`, after the state."""
         self.views = tuple(map(viewed, self.arguments))
@@ -161,7 +161,11 @@ class Stage:
             table.drawn[number] = tuple(at_close.drawn)
 
 
-def _ints(count: int) -> np.ndarray:
+def _codes(count: int) -> Codes:
+    return np.zeros(count, np.uint32)
+
+
+def _ints(count: int) -> Ints:
     return np.zeros(count, np.int64)
 
 
