@@ -32,7 +32,7 @@ def load_panel(
             raise InputError("Arrays carry no times, so they cannot be scored over time. Pass a frame or a file.")
         return panel_from_arrays(forecasts, outcomes, kind=kind, levels=levels)
     if is_ledger(forecasts, outcomes):
-        from truthcast.contest.live.scoring import ledger_panel
+        from truthcast.contest.live.inputs import ledger_panel
 
         return ledger_panel(forecasts, timing)
     from truthcast.io.layout import Layout

@@ -79,11 +79,13 @@ def run(
     chosen = {"learner": learner, "rate": rate, "rule": rule, "pool": pool, "drift": drift, "seed": seed}
     given: dict[str, Any] = {name: value for name, value in chosen.items() if value is not None}
     if is_ledger(forecasts, outcomes):
-        from truthcast.contest.live.scoring import run_ledger
+        from truthcast.contest.live.inputs import run_inputs
 
         if timing != "auto":
             given["timing"] = timing
-        return _presented(run_ledger(forecasts, given, progress), presentation)
+        panel, settings, note = run_inputs(forecasts, given, progress)
+        result = run_panel(panel, settings, progress)
+        return _presented(replace(result, notes=(note, *result.notes)), presentation)
     settings = Settings(**given)
     if timing == "auto" and not settings.learner_type.over_time:
         timing = "final"

@@ -1,17 +1,16 @@
 """The prize of a ledger. The server previews and pays, and a verifier checks, through these same functions."""
 
+from truthcast.contest.live.inputs import paid_as_of, recorded_terms
 from truthcast.contest.paying.award import prize
 from truthcast.contest.paying.payouts import Prize
 from truthcast.errors import InputError
 from truthcast.ledger.admission.paying import CutOff
-from truthcast.ledger.admission.rules import prize_terms
-from truthcast.ledger.entries import Fields, timestamp
+from truthcast.ledger.entries import Fields
 from truthcast.ledger.state import State
 from truthcast.prizes.methods import terms_of
 from truthcast.prizes.money import Money, from_cents, to_cents
 from truthcast.prizes.scores import PEER
 from truthcast.questions.panel import Panel
-from truthcast.questions.times import microseconds
 
 
 def checked_terms(method: str, rule: str, rate: float | None, purse: Money | None, public_source: str | None) -> Fields:
@@ -45,23 +44,11 @@ def prize_of(
     return prize(panel, purse=from_cents(purse_cents), **recorded_terms(rules, as_of, seed, public_value))
 
 
-def recorded_terms(rules: Fields, as_of: int | None, seed: str | None, public_value: str | None) -> Fields:
-    """The rules as arguments of `prize`."""
-    terms = {name: rules["prize"][name] for name in ("method", "rule", "rate")}
-    if prize_terms(rules).method.lottery:
-        terms |= {"seed": seed, "public_value": public_value}
-    return terms | {"drift": rules.get("drift", 0), "as_of": None if as_of is None else timestamp(as_of)}
-
-
 def finalised_prize(state: State, panel: Panel) -> Prize:
     """Worked out afresh on the terms of the entry that finalised the tournament."""
     entry = state.prize
     assert entry is not None
     return prize_of(panel, state.rules, paid_as_of(entry), entry["purse_cents"], entry["seed"], entry["public_value"])
-
-
-def paid_as_of(finalised: Fields) -> int | None:
-    return microseconds(finalised["as_of"]) if "as_of" in finalised else None
 
 
 def cents_paid(paid: Prize) -> dict[str, int]:

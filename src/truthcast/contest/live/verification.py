@@ -8,9 +8,10 @@ from os import PathLike
 from typing import Any
 
 from truthcast._runtime.wording import counted
+from truthcast.contest.live.inputs import noted_panel
 from truthcast.contest.live.payouts import cents_paid, finalised_prize, prize_document
 from truthcast.contest.live.receipts import Receipt, check_receipts
-from truthcast.contest.live.scoring import noted_panel, result_of
+from truthcast.contest.live.scoring import result_of
 from truthcast.contest.live.standings import Standings
 from truthcast.contest.result import Result
 from truthcast.errors import InputError

@@ -72,10 +72,11 @@ def prize(
     {0: Decimal('62.65'), 1: Decimal('37.35')}
     """
     if method is None and is_ledger(forecasts, outcomes):
-        from truthcast.contest.live.scoring import announced_prize
+        from truthcast.contest.live.inputs import prize_inputs
 
         given = {"rate": rate, "floor": floor, "rule": rule, "drift": drift, "as_of": as_of}
-        return announced_prize(forecasts, purse, timing, given | {"seed": seed, "public_value": public_value})
+        panel, recorded = prize_inputs(forecasts, purse, timing, given | {"seed": seed, "public_value": public_value})
+        return prize(panel, **recorded)
     if purse is None:
         raise InputError("Give the amount to pay, with --purse.")
     method = defaults.PRIZE if method is None else method

@@ -1,7 +1,8 @@
 """The prize as it would be paid now. It is worked out once for each state of what it depends on."""
 
 from truthcast._runtime.wording import counted
-from truthcast.contest.live.payouts import last_close_counted, paid_as_of, prize_of
+from truthcast.contest.live.inputs import paid_as_of
+from truthcast.contest.live.payouts import last_close_counted, prize_of
 from truthcast.contest.notes import on_wide_ranges
 from truthcast.contest.paying.payouts import Prize
 from truthcast.errors import InputError
