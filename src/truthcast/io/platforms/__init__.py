@@ -1,14 +1,12 @@
 """Other platforms' exports, recognised by their headers or folders. A reader is imported only when it is needed."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
 
 from truthcast.io.layout import Layout
+from truthcast.io.platforms.exports import Export, having
 from truthcast.io.sheet import Sheet
-from truthcast.questions.kinds import Kind
-from truthcast.questions.panel import Panel
 
 SIGNATURES = {
     "metaculus.export": {"Question ID", "Start Time", "Probability Yes"},
@@ -19,22 +17,6 @@ SIGNATURES = {
     "hub.reading": {"output_type", "output_type_id", "value"},
 }
 """The module that reads each platform, and the headers that mark its forecasts."""
-
-
-class Export(NamedTuple):
-    """An export as the two standard tables, and what they cannot say."""
-
-    forecasts: Sheet
-    outcomes: Sheet
-    notes: list[str]
-    kinds: Mapping[str, Kind] = {}
-    """By question. Any other question's kind is plain from its rows."""
-    rivals: Collection[str] = ()
-    """Ensembles among the forecasters, which are shown and not ranked."""
-    reading: str = ""
-    """What the input was taken for, such as "a Metaculus export"."""
-    finish: Callable[[Panel], Panel] | None = None
-    """A last change to the panel that is built from the tables."""
 
 
 def read_export(sheets: Sequence[Sheet], layout: Layout) -> Export | None:
@@ -54,8 +36,3 @@ def read_folder(path: Path, layout: Layout, outcomes: Sequence[Sheet] = ()) -> E
     from truthcast.io.platforms.hub.reading import read_hub
 
     return read_hub(path, layout, outcomes)
-
-
-def having(sheets: Sequence[Sheet], headers: set[str]) -> list[Sheet]:
-    """A file that was given twice, alone and in its folder, counts once."""
-    return list({sheet.name: sheet for sheet in sheets if headers.issubset(sheet.headers)}.values())

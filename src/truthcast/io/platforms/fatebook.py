@@ -6,7 +6,7 @@ import polars as pl
 
 from truthcast._runtime.wording import counted, listed
 from truthcast.io.layout import Layout
-from truthcast.io.platforms import Export
+from truthcast.io.platforms.exports import Export
 from truthcast.io.platforms.files import PLACE, as_sheet, left_out, load, with_orderly_dates
 from truthcast.io.sheet import Sheet
 

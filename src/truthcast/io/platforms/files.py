@@ -9,7 +9,7 @@ from truthcast._runtime.wording import SHOWN, counted
 from truthcast.errors import InputError
 from truthcast.io.cells import is_time
 from truthcast.io.layout import Layout
-from truthcast.io.platforms import having
+from truthcast.io.platforms.exports import having
 from truthcast.io.sheet import ROW, Sheet, from_frame
 from truthcast.io.table import Table
 from truthcast.questions.panel import NEVER

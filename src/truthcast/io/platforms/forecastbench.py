@@ -6,7 +6,7 @@ import polars as pl
 
 from truthcast._runtime.wording import counted
 from truthcast.io.layout import Layout
-from truthcast.io.platforms import Export, having
+from truthcast.io.platforms.exports import Export, having
 from truthcast.io.platforms.files import PLACE, as_sheet, companions, load
 from truthcast.io.sheet import Sheet
 

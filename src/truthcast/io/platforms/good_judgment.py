@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from truthcast.io.layout import Layout
-from truthcast.io.platforms import Export
+from truthcast.io.platforms.exports import Export
 from truthcast.io.platforms.files import PLACE, as_sheet, companions, left_out, load, with_orderly_dates
 from truthcast.io.sheet import Sheet
 

@@ -10,7 +10,7 @@ import polars as pl
 from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
 from truthcast.io.layout import OF_QUESTIONS, Layout
-from truthcast.io.platforms import Export
+from truthcast.io.platforms.exports import Export
 from truthcast.io.platforms.hub.config import HubConfig, ensembles, read_config
 from truthcast.io.platforms.hub.forecasts import to_forecasts
 from truthcast.io.platforms.hub.joins import TERMS, terms_of

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from truthcast.io.layout import Layout
-from truthcast.io.platforms import Export
+from truthcast.io.platforms.exports import Export
 from truthcast.io.platforms.files import companions, left_out, load
 from truthcast.io.platforms.metaculus.tables import to_export
 from truthcast.io.sheet import Sheet

@@ -14,7 +14,7 @@ import polars as pl
 from truthcast._runtime.wording import counted, quoted
 from truthcast.errors import InputError
 from truthcast.io.cells import trimmed
-from truthcast.io.platforms import Export
+from truthcast.io.platforms.exports import Export
 from truthcast.io.platforms.files import FILE, PLACE, as_sheet, left_out, refuse, with_orderly_dates
 from truthcast.io.platforms.metaculus.grid import read_grid
 from truthcast.io.sheet import ROW, Sheet

@@ -1,0 +1,29 @@
+"""What every platform's reader gives back, and how it finds its files."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from truthcast.io.sheet import Sheet
+from truthcast.questions.kinds import Kind
+from truthcast.questions.panel import Panel
+
+
+class Export(NamedTuple):
+    """An export as the two standard tables, and what they cannot say."""
+
+    forecasts: Sheet
+    outcomes: Sheet
+    notes: list[str]
+    kinds: Mapping[str, Kind] = {}
+    """By question. Any other question's kind is plain from its rows."""
+    rivals: Collection[str] = ()
+    """Ensembles among the forecasters, which are shown and not ranked."""
+    reading: str = ""
+    """What the input was taken for, such as "a Metaculus export"."""
+    finish: Callable[[Panel], Panel] | None = None
+    """A last change to the panel that is built from the tables."""
+
+
+def having(sheets: Sequence[Sheet], headers: set[str]) -> list[Sheet]:
+    """A file that was given twice, alone and in its folder, counts once."""
+    return list({sheet.name: sheet for sheet in sheets if headers.issubset(sheet.headers)}.values())
