@@ -18,7 +18,9 @@ _PINS = Parameter(group=Group("Pinning the situation"))
 _NUMBERS = Parameter(group=Group("Kinds of question"))
 _MOVED = Parameter(group=Group("Forecasts that move the outcome"))
 ResponseName = Annotated[
-    str | None, _MOVED, Parameter(help="How outcomes answer the consensus: drift, reversion or your own file.py:name.")
+    str | None,
+    _MOVED,
+    Parameter(help="How outcomes move with the consensus: drift, reversion or your own file.py:name."),
 ]
 Alpha = Annotated[float | None, _MOVED, Parameter(help="The strength of the drift, from 0 to 1.")]
 Corrected = Annotated[bool, _MOVED, Parameter(help="Settle on the outcome corrected for that drift.")]
@@ -81,12 +83,12 @@ def check(
     rule
         The loss: brier, log, spherical or your own file.py:name. By default, as for run or prize.
     case
-        Measure one case that promises leave out: duel, field, pair, related, grouped, late-no, on-settling,
-        latecomers or crowd-range.
+        Measure one case in which honesty may fall short of best: duel, field, pair, related, grouped, late-no,
+        on-settling, latecomers or crowd-range.
     ahead
         The forecaster values their weight after this many questions. By default, 1.
     beliefs
-        About different questions: independent, correlated, grouped or any. By default, what the promise covers.
+        How the questions are related: independent, correlated, grouped or any. By default, what the promise covers.
     timing
         Search questions that can resolve early, scored by their average or final forecasts.
     situations
@@ -207,6 +209,8 @@ def _print_forecasters(verdicts: Sequence["Hindsight"], top: int) -> None:
     say(
         "Best lie: the most that changing one forecast adds. All lies: the sum of those gains over all their forecasts."
     )
+    if verdicts[0].is_share:
+        say("The percentages are shares of the whole purse, or of all the weight.")
     say("Each gain is worked out with the other forecasts left alone, so the sum is only a guide to lying throughout.")
     if any(row["checked"] < row["forecasts"] for row in by_name[0].values()):
         say("Sums are scaled up from the forecasts that were checked. --situations checks more.")

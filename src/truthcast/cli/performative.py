@@ -114,9 +114,9 @@ def check(
     if json:
         print_json(asdict(found))
     elif found:
-        say("Incentive-compatible at every belief searched. This is a search, not a proof.")
+        say("Truthful at every belief searched. This is a search, not a proof.")
     else:
-        say("Not incentive-compatible. The worst case found:")
+        say("Not truthful. The worst case found:")
         _print_best(
             performative.best_report(found.belief, cost=cost, rule=own.function(rule), **world.keywords()), found.belief
         )

@@ -60,9 +60,9 @@ def plan(
     spread
         The standard deviation of the questions' true log-odds. By default 1.2, or fitted.
     noise
-        That of the noise through which the middle forecaster sees them. By default 0.5, or fitted.
+        The standard deviation of the noise through which the middle forecaster sees them. By default 0.5, or fitted.
     skill_spread
-        That of the logarithm of the noise, across forecasters. By default 0.5, or fitted.
+        How much the logarithm of that noise varies, across forecasters. By default 0.5, or fitted.
     repeats
         How many contests to simulate. By default, a few seconds' worth.
     chart

@@ -109,16 +109,16 @@ def print_summary(result: Result) -> None:
         say(f"Weighted interval score (WIS): {_beside(_amount, *(each['wis'] for each in figures))}.")
         for claim in usual_claims(result.asked):
             covered = (each["coverage"][f"{claim:g}"] for each in figures)
-            say(
-                f"Outcomes within the {100 * claim:g}% interval: {_beside(lambda share: number(share, '.0%'), *covered)}."
-            )
+            shares = _beside(lambda share: number(share, ".0%"), *covered)
+            say(f"Outcomes within the {100 * claim:g}% interval: {shares}.")
     for rival in result.rivals:
         figure, show = ("wis", _amount) if rival.get("wis") is not None else ("mean_loss", number)
         say(
             f"Rival {rival['rival']}, on {rival['questions']:,} questions: {_heading(figure)} {show(rival[figure])}, "
             f"against {show(rival[f'consensus_{figure}'])} for the consensus."
         )
-    say(f"Regret: {number(summary['regret'], '.2f')}, the most that anyone beat the consensus by in total.")
+    if summary["regret"] is not None:
+        say(f"Regret: {summary['regret']:.2f}, the most that anyone beat the consensus by in total.")
     say("Score: the crowd's mean loss less one's own, added up over questions. Higher is better.")
 
 

@@ -8,22 +8,19 @@ from typing import TYPE_CHECKING, Any, TypedDict
 import numpy as np
 
 from truthcast._runtime.arrays import Floats, Ints
-from truthcast._runtime.sweep import sweep
 from truthcast.contest.baselines import baseline_forecasts, losses_like_consensus
 from truthcast.contest.loading import load_panel
 from truthcast.contest.own_units import figures_like_consensus, mean_of
 from truthcast.contest.question_results import QuestionResults
-from truthcast.contest.run import run_panel
 from truthcast.engine import defaults
-from truthcast.engine.replay import steps_in
 from truthcast.engine.settings import Settings
 from truthcast.errors import InputError
 from truthcast.questions.kinds import Kind
 from truthcast.questions.panel import Panel
 from truthcast.scoring.intervals import paired_interval
 from truthcast.scoring.rules import LossFunction, Rule, as_rule
-from truthcast.studies.compare.passes import play_all
 from truthcast.studies.choices import Entrant, Learners, chosen_learners, several, those_that_can
+from truthcast.studies.compare.passes import play_all
 
 if TYPE_CHECKING:
     import polars as pl

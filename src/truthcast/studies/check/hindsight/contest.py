@@ -135,7 +135,7 @@ def _summary(what_if: WhatIf, checked: list[_Checked], eligible: Ints) -> Hindsi
     relative = top.gain / top.honest if top.honest and payoff.is_share else None
     story, nearly = [], False
     if top.gain:
-        story.append("That is the forecast by {forecaster} on the question {question}.".format(**where))
+        story.append("That is the forecast by {forecaster} on the question {question!r}.".format(**where))
     if isinstance(payoff, PayPayoff):
         with compiling(False):
             sound = Hunt(payoff, horizon=1).one_wager_is_truthful()

@@ -53,10 +53,6 @@ class _PayWhatIf(WhatIf):
     def earned(self) -> Floats:
         return self.in_panel_order(self.division.shares)
 
-    def notes(self) -> list[str]:
-        timed = self.panel.times is not None and self.panel.scheduled is not None
-        return super().notes() + ["Pay is worked out on the last forecasts, as by `prize --timing final`."] * timed
-
     def questions(self, wanted: Bools) -> Iterator[int]:
         yield from np.flatnonzero(wanted).tolist()
 
