@@ -9,6 +9,12 @@ from pathlib import Path
 import pytest
 
 from truthcast.cli.app import COMMANDS
+from truthcast.contest.paying import betting, payouts
+from truthcast.contest.stream import saving
+from truthcast.io import layout
+from truthcast.ledger import marker
+from truthcast.report import folder
+from truthcast.studies.plan import advice
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -90,3 +96,16 @@ def test_the_manual_names_no_option_that_does_not_exist(cli, monkeypatch):
     for page in PAGES:
         prose = BLOCK.sub("", page.read_text())
         assert options_in(" ".join(re.findall(r"`((?:truthcast |--)[^`\n]+)`", prose))) - offered == set(), page.name
+
+
+def test_every_picture_is_shown():
+    manual = "".join(page.read_text() for page in PAGES)
+    assert [path.name for path in (ROOT / "docs" / "images").iterdir() if f"images/{path.name})" not in manual] == []
+
+
+def test_the_table_of_stored_formats_has_their_present_versions():
+    page = (ROOT / "docs" / "reference" / "architecture.md").read_text()
+    listed = {name: int(version) for name, version in re.findall(r"\| `(truthcast[ -]\S+)` \| (\d+) \|", page)}
+    present = {module.FORMAT: module.VERSION for module in (folder, layout, marker, saving)}
+    present |= {module.FORMAT["format"]: module.FORMAT["version"] for module in (advice, betting, payouts)}
+    assert present.items() <= listed.items()
