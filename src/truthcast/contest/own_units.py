@@ -11,7 +11,7 @@ from truthcast._runtime.arrays import Floats, Ints
 from truthcast.contest.question_results import QuestionResults
 from truthcast.questions.kinds import Number
 from truthcast.questions.losses import quantile_loss
-from truthcast.questions.panel import Panel
+from truthcast.questions.panel import Panel, places_in_rows
 
 BLOCK = 1 << 18
 MOST_PAIRED = 1000
@@ -37,7 +37,7 @@ def number_figures(
     figures = NumberFigures(np.full(starts[-1], np.nan), np.full(starts[-1], np.nan), {})
     question_of = np.repeat(np.arange(len(asked.names)), np.diff(starts))
     for kind, questions in _by_levels(asked).items():
-        seats, levels = np.flatnonzero(questions[question_of]), np.array(kind.levels)
+        seats, levels = places_in_rows(starts, questions), np.array(kind.levels)
         intervals = {claim: ends for claim, ends in kind.intervals().items() if claims is None or claim in claims}
         for claim in intervals.keys() - figures.within.keys():
             figures.within[claim] = np.full(starts[-1], np.nan)
@@ -111,10 +111,12 @@ def _relative_wis(panel: Panel, wis: Floats) -> Floats:
     return np.exp((logs - logs.T).sum(axis=1) / np.where(pairs > 0, pairs, np.nan))  # type: ignore[no-any-return]
 
 
-def _by_levels(asked: QuestionResults) -> dict[Number, np.ndarray]:
-    """For each set of levels, which questions have it and have resolved."""
-    plain = [Number(kind.levels) if isinstance(kind, Number) else None for kind in asked.kinds.distinct]
-    return {
-        kind: np.array([other == kind for other in plain])[asked.kinds.codes] & (asked.outcomes >= 0)
-        for kind in dict.fromkeys(filter(None, plain))
-    }
+def _by_levels(asked: QuestionResults) -> dict[Number, Ints]:
+    """For each set of levels, the questions that have it and have resolved."""
+    places: dict[tuple[float, ...], int] = {}
+    kinds = asked.kinds.distinct
+    of_kind = [places.setdefault(kind.levels, len(places)) if isinstance(kind, Number) else -1 for kind in kinds]
+    of_question = np.where(asked.outcomes >= 0, np.array(of_kind, np.int64)[asked.kinds.codes], -1)
+    order = np.argsort(of_question, kind="stable")
+    starts = np.searchsorted(of_question[order], np.arange(len(places) + 1))
+    return {Number(levels): order[starts[place] : starts[place + 1]] for levels, place in places.items()}

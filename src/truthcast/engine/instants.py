@@ -20,10 +20,12 @@ def _play(
     journal: Journal,
     work: steps.Workspace,
     previews: Codes,
+    together: int,
     first: int,
     last: int,
 ) -> None:
-    """Play the instants `first:last`. Then give each of `previews` the consensus that it would get if it closed.
+    """Play the instants `first:last`. Then give each of `previews` the consensus that it would get if it closed,
+    as one of so many that close `together`.
 
     All of an instant's closes come first, so no consensus sees an outcome of its own instant.
     """
@@ -35,7 +37,7 @@ def _play(
         if not previewing:
             closes = stretch(closing.questions, closing.starts[instant], closing.starts[instant + 1])
         for number in closes:
-            steps.close(state, question_at(table, number), 1 if previewing else len(closes), work)
+            steps.close(state, question_at(table, number), together if previewing else len(closes), work)
         if previewing:
             break
         for number in closes:

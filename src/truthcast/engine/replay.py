@@ -75,7 +75,7 @@ class Replay:
         contest = state, self.table, self.panel.history, self.schedule, self.journal, self._work
         if play is PLAY.interpreted and state.compiles:
             contest = tuple(map(viewed, contest))
-        play(*contest, previews, first, last)
+        play(*contest, previews, 1, first, last)
 
     def finish(self) -> "Replay":
         list(self.play())

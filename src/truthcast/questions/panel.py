@@ -138,8 +138,7 @@ class Panel:
 
     def places_of(self, questions: Ints) -> Ints:
         """Where the forecasts on these questions stand among all of them, one question after another."""
-        sizes = self.sizes[questions]
-        return np.repeat(self.starts[questions] - offsets(sizes)[:-1], sizes) + np.arange(sizes.sum())
+        return places_in_rows(self.starts, questions)
 
     def titles_of(self, questions: Ints) -> list[str]:
         """For a message: each question's title, or its name if it has none."""
@@ -181,3 +180,9 @@ def offsets(sizes: Ints) -> Ints:
     starts = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=starts[1:])
     return starts
+
+
+def places_in_rows(starts: Ints, rows: Ints) -> Ints:
+    """Every place in these rows, one row after another."""
+    sizes = starts[rows + 1] - starts[rows]
+    return np.repeat(starts[rows] - offsets(sizes)[:-1], sizes) + np.arange(sizes.sum())

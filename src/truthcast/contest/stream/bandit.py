@@ -60,7 +60,7 @@ class Bandit:
         # A stream seats only those with a forecast. No draw reads these blanks, and `forecast` replaces them.
         width = asked.kind.width
         self._contest.forecasts(question, dict.fromkeys(names, [1 / width] * width if options else 0.5))
-        _, seat, _, _ = stream.engine.preview([asked])[asked].drawn
+        _, seat, _, _ = stream.engine.preview(asked).drawn
         return in_seat_order(asked.standing)[int(seat)]
 
     def forecast(self, question: Label, probability: Any) -> None:

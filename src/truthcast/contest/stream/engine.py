@@ -23,7 +23,10 @@ from truthcast.questions.losses import NUMBERS
 from truthcast.questions.panel import Label
 
 FEWEST_PLACES = 8
-NO_PREVIEWS = np.zeros(0, np.uint32)
+NO_PREVIEWS, PREVIEW_THE_FIRST = np.zeros(0, np.uint32), np.zeros(1, np.uint32)
+
+Gathered = dict[UnsettledQuestion, None]
+"""An ordered set."""
 
 
 class StreamEngine:
@@ -43,6 +46,7 @@ class StreamEngine:
         """A state, and the form of it that the interpreter reads fastest."""
         self._seating = Seating([], {})
         self._last_listed = self._seating
+        """The last seating that was made, and the last that was added to `listed`."""
 
     def copy(self) -> "StreamEngine":
         """For a look at what an unfinished instant would do."""
@@ -66,68 +70,58 @@ class StreamEngine:
     def codes_of(self, forecasters: Sequence[Label]) -> Codes:
         return np.fromiter(map(self.codes.__getitem__, forecasters), np.uint32, len(forecasters))
 
-    def play(
-        self, closing: Collection[UnsettledQuestion], settling: Collection[UnsettledQuestion]
-    ) -> dict[UnsettledQuestion, Scored]:
+    def play(self, closing: Gathered, settling: Gathered) -> dict[UnsettledQuestion, Scored]:
         """Close and settle these at one instant. The questions themselves are left as they are."""
-        return self._play([*closing, *[one for one in settling if one not in closing]], closing, settling, True)
+        cast, scored = [], {}
+        for question in closing | settling:
+            if question.is_answered:
+                cast.append(question)
+            else:
+                scored[question] = _no_consensus(question)
+        if not cast:
+            return scored
+        if len(cast) > 1:
+            cast = [cast[place] for place in by_name([question.name for question in cast])]
+        stage = self._stage_for(cast)
+        for number, question in enumerate(cast):
+            seating = self._put(stage, number, question, self.closes)
+            stage.schedule(number, question in closing, question in settling)
+            if stage.room.history:
+                stage.put_history(number, question if question in settling else None, seating)
+            if seating is not self._last_listed:
+                self.listed.update(seating.names)
+                self._last_listed = seating
+            self.closes += question in closing
+        self._run(stage, len(cast), NO_PREVIEWS, 1, 1)
+        for number, question in enumerate(cast):
+            scored[question] = stage.read(number, question.kind, question in settling)
+        return scored
 
-    def preview_closes(self, closing: Collection[UnsettledQuestion]) -> dict[UnsettledQuestion, Scored]:
-        """The consensus that `play` would give each of these. No outcome of the same instant can change it."""
-        return self._play(list(closing), closing, (), False)
-
-    def preview(self, questions: Sequence[UnsettledQuestion]) -> dict[UnsettledQuestion, Scored]:
-        """What each of these open questions would get if it closed next."""
-        return self._play(questions, (), (), False)
+    def preview(self, question: UnsettledQuestion, closing: Collection[UnsettledQuestion] = ()) -> Scored:
+        """What it would get if it closed next: alone, or as one of the answered questions that are `closing`."""
+        if not (question.is_answered if closing else question.standing):
+            return _no_consensus(question)
+        stage, name = self._stage_for([question]), str(question.name)
+        ahead = sum(str(other.name) < name for other in closing) if self.state.pool.draws else 0
+        self._put(stage, 0, question, self.closes + ahead)
+        self._run(stage, 1, PREVIEW_THE_FIRST, max(len(closing), 1), 0)
+        return stage.read(0, question.kind, is_settled=False)
 
     def forfeit(self, question: UnsettledQuestion) -> None:
         """Settle a closed question as if every forecast on it had the worst loss."""
         stage, learner = self._stage_for([question]), self.state.learner
-        stage.put(0, question, *self._seated(question))
+        self._put(stage, 0, question, self.closes)
         view = question_at(stage.table, 0)
         learner.stakes_of(view.who, view.stakes)
         steps.settle(self.state, view, np.ones(view.seats))
         learner.after_settlement(len(self.listed))
 
-    def _play(
-        self,
-        questions: Sequence[UnsettledQuestion],
-        closing: Collection[UnsettledQuestion],
-        settling: Collection[UnsettledQuestion],
-        for_real: bool,
-    ) -> dict[UnsettledQuestion, Scored]:
-        """With nothing `closing` or `settling`, each question is previewed on its own."""
-        scored, cast, is_instant = {}, [], bool(closing or settling)
-        for question in questions:
-            if question.standing or (question.revisions and is_instant):
-                cast.append(question)
-            else:
-                scored[question] = Scored([math.nan] * question.kind.width)
-        if not cast:
-            return scored
-        if len(cast) > 1:
-            cast = [cast[place] for place in by_name([question.name for question in cast])]
-        stage, closes = self._stage_for(cast), self.closes
-        stage.clear()
-        for number, question in enumerate(cast):
-            seating, forecasts = self._seated(question)
-            is_closing, is_settling = question in closing, question in settling
-            stage.put(number, question, seating, forecasts)
-            stage.schedule(number, is_closing, is_settling, waits=for_real and is_closing != is_settling)
-            if stage.room.history:
-                stage.put_history(number, question if is_settling else None, seating)
-            if self.state.pool.draws and question.at_close is None:
-                stage.table.drawn["uniform"][number] = self.settings.draws(closes).random()
-            closes += is_closing
-            if for_real and seating is not self._last_listed:
-                self.listed.update(seating.names)
-                self._last_listed = seating
-        if for_real:
-            self.closes = closes
-        self._run(stage, len(cast), NO_PREVIEWS if is_instant else stage.numbers[: len(cast)], int(is_instant))
-        for number, question in enumerate(cast):
-            scored[question] = stage.read(number, question.kind, question in settling)
-        return scored
+    def _put(self, stage: Stage, number: int, question: UnsettledQuestion, earlier_closes: int) -> Seating:
+        seating, forecasts = self._seated(question)
+        stage.put(number, question, seating, forecasts)
+        if self.state.pool.draws and question.at_close is None:
+            stage.table.drawn["uniform"][number] = self.settings.draws(earlier_closes).random()
+        return seating
 
     def _stage_for(self, cast: Sequence[UnsettledQuestion]) -> Stage:
         forecasts = values = columns = 0
@@ -156,20 +150,22 @@ class StreamEngine:
         self._seating = Seating(in_seat_order(question.standing) + gone, self.codes)
         return self._seating, self._seating.in_order(last)
 
-    def _run(self, stage: Stage, count: int, previews: Any, instants: int) -> None:
-        state = self.state
+    def _run(self, stage: Stage, questions: int, previews: Codes, together: int, instants: int) -> None:
+        state, what = self.state, (previews, together, 0, instants)
         if self._compiled is None:
             table, room = stage.table, stage.room
-            totals = table.starts[count], table.cells[count], table.columns[count]
-            work = steps_for(count, *map(int, totals), over_time=room.history, numbers=self.series_room > 0)
-            play = state.runner(PLAY, work, (stage.table.layout, not stage.room.history))
-            if not state.compiles:
-                return play(state, *stage.arguments, previews, 0, instants)
-            if play is PLAY.interpreted:
+            totals = int(table.starts[questions]), int(table.cells[questions]), int(table.columns[questions])
+            work = steps_for(questions, *totals, over_time=room.history, numbers=self.series_room > 0)
+            play: Callable[..., None] = state.runner(PLAY, work, (table.layout, not room.history))
+            if play is PLAY.interpreted and state.compiles:
                 if self._views[0] is not state:
                     self._views = state, viewed(state)
-                return play(self._views[1], *stage.views, previews.tolist(), 0, instants)
-            self._compiled = PLAY.specialised(play, state, *stage.arguments, previews, 0, instants)
+                return play(self._views[1], *stage.views, *map(viewed, what))
+            self._compiled = PLAY.specialised(play, state, *stage.arguments, *what)
             if self._compiled is None:
-                return play(state, *stage.arguments, previews, 0, instants)
-        return self._compiled(state, *stage.arguments, previews, 0, instants)
+                return play(state, *stage.arguments, *what)
+        return self._compiled(state, *stage.arguments, *what)
+
+
+def _no_consensus(question: UnsettledQuestion) -> Scored:
+    return Scored([math.nan] * question.kind.width)

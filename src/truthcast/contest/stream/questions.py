@@ -1,6 +1,7 @@
 """A question in a stream: open, then closed, then settled."""
 
 import math
+import re
 import struct
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -104,6 +105,16 @@ def checked_name(name: object, of: str) -> Label:
     if isinstance(name, Integral) and not isinstance(name, bool):
         return int(name)
     raise InputError(f"{name!r} cannot be the {of}'s name. Give text or a whole number.")
+
+
+def checked_newcomers(names: Collection[object], known: Collection[Label]) -> list[Label]:
+    """In the order of their seats. The names 1 and "1" would be shown alike, so a stream may have only one."""
+    newcomers = in_seat_order([checked_name(name, "forecaster") for name in names])
+    for name in newcomers:
+        twin = str(name) if isinstance(name, int) else int(name) if re.fullmatch("0|-?[1-9][0-9]{0,99}", name) else None
+        if twin in known or twin in names:
+            raise InputError(f"There are forecasters called {twin!r} and {name!r}. Always give the name in one way.")
+    return newcomers
 
 
 def checked_window(

@@ -76,25 +76,20 @@ class Stage:
             ended=_ints(count), standing=self.table.standing,
         ) if room.history else None  # fmt: skip
         schedule = Schedule(Instants(_ints(2), _codes(count)), Instants(_ints(2), _codes(count)), np.zeros(count, bool))
-        self.room, self._draws, self.numbers = room, state.pool.draws, np.arange(count, dtype=np.uint32)
+        self.room, self._draws = room, state.pool.draws
         self.arguments = self.table, history, schedule, Journal.blank(0), Workspace.blank(room.forecasts, room.columns)
         """For `PLAY`, after the state."""
         self.views = tuple(map(viewed, self.arguments))
         """The same memory, which Python reads and writes faster in this form."""
         self._table, self._history, self._schedule = self.views[:3]
 
-    def clear(self) -> None:
-        self._schedule.closing.starts[1] = self._schedule.resolving.starts[1] = 0
-
-    def schedule(self, number: int, closes: bool, settles: bool, waits: bool) -> None:
-        closing, resolving, waiting = self._schedule
-        waiting[number] = waits
-        if closes:
-            closing.questions[closing.starts[1]] = number
-            closing.starts[1] += 1
-        if settles:
-            resolving.questions[resolving.starts[1]] = number
-            resolving.starts[1] += 1
+    def schedule(self, number: int, closes: bool, settles: bool) -> None:
+        """Add the next question to the instant. The first one starts it afresh."""
+        closing, resolving, waits = self._schedule
+        waits[number] = closes != settles
+        for (starts, questions), happens in ((closing, closes), (resolving, settles)):
+            count = starts[1] if number else 0
+            questions[count], starts[1] = number, count + happens
 
     def put(self, number: int, question: UnsettledQuestion, seating: Seating, forecasts: Sequence[Any]) -> None:
         """Set out the next question, with a forecast for each seat."""

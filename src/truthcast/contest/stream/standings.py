@@ -1,5 +1,6 @@
 """A stream's results as they stand."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,6 +40,11 @@ def leaderboard_of(stream: StreamState) -> "pl.DataFrame":
 
     has_scores = stream.why_no_scores is None
     return leaderboard(*of_forecasters(stream), bool(stream.over_time), stream.rank_by, has_scores=has_scores)
+
+
+def check_rank_by(stream: StreamState) -> None:
+    """Refuse a column that the leaderboard will not have. Until the first question, it may yet go over time."""
+    leaderboard_of(replace(stream, over_time=stream.over_time is not False))
 
 
 def notes_of(stream: StreamState) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ and played only when the clock moves on. Whoever looks before that is shown them
 import heapq
 from dataclasses import dataclass, field
 
-from truthcast.contest.stream.engine import StreamEngine
+from truthcast.contest.stream.engine import Gathered, StreamEngine
 from truthcast.contest.stream.questions import Scored, SettledQuestion, UnsettledQuestion
 from truthcast.contest.stream.related import RelatedQuestions
 from truthcast.learners.base import Horizon
@@ -35,13 +35,13 @@ class StreamState:
     """A heap of the scheduled closes that have not come, of questions that have resolved."""
     closed_by_outcome: int = 0
     """How many questions were still taking timed forecasts when they resolved."""
-    closing: dict[UnsettledQuestion, None] = field(default_factory=dict)
-    settling: dict[UnsettledQuestion, None] = field(default_factory=dict)
-    """These two are ordered sets of what has been gathered at the time on the clock."""
+    closing: Gathered = field(default_factory=dict)
+    settling: Gathered = field(default_factory=dict)
+    """What has been gathered at the time on the clock."""
     _due: list[tuple[int, int, UnsettledQuestion]] = field(default_factory=list)
     """A heap by scheduled close and then by order of asking."""
     _glimpse: tuple[StreamEngine, dict[UnsettledQuestion, Scored]] | None = None
-    _closes: dict[UnsettledQuestion, Scored] | None = None
+    _answered_closing: list[UnsettledQuestion] | None = None
     """These two remember a look at the unfinished instant, until it changes."""
 
     def add(self, question: UnsettledQuestion) -> None:
@@ -53,7 +53,7 @@ class StreamState:
 
     def changed(self) -> None:
         """Call this whenever a gathered question or the crowd changes."""
-        self._glimpse = self._closes = None
+        self._glimpse = self._answered_closing = None
 
     def move_to(self, now: int) -> None:
         """Play every instant before `now`, and gather the scheduled closes that fall on it."""
@@ -87,7 +87,7 @@ class StreamState:
             if question in self.settling:
                 self.questions[question.name] = settled(question, scored)
                 del self.unsettled[question.name]
-        self.closing, self.settling, self._glimpse, self._closes = {}, {}, None, None
+        self.closing, self.settling, self._glimpse, self._answered_closing = {}, {}, None, None
 
     def as_it_stands(self) -> tuple[StreamEngine, dict[UnsettledQuestion, Scored]]:
         """The engine with this instant's events played, and what they gave the gathered questions."""
@@ -100,23 +100,19 @@ class StreamState:
 
     def rows(self, questions: list[UnsettledQuestion | SettledQuestion]) -> list[SettledQuestion]:
         """How each stands now, whether or not it has been settled."""
-        unsettled = [question for question in questions if isinstance(question, UnsettledQuestion)]
-        engine, scored = self.as_it_stands() if unsettled else (self.engine, {})
-        previews = engine.preview([question for question in unsettled if question.closed == NEVER])
-        return [
-            question
-            if isinstance(question, SettledQuestion)
-            else settled(question, scored.get(question) or question.at_close or previews[question])
-            for question in questions
-        ]
+        return [one if isinstance(one, SettledQuestion) else settled(one, self._scored(one)) for one in questions]
 
     def consensus(self, question: UnsettledQuestion) -> list[float]:
-        """As in `rows`, but without copying the engine for a question that has closed."""
-        if question.closed == NEVER:
-            return self.as_it_stands()[0].preview([question])[question].consensus
-        if question.at_close is None and self._closes is None:
-            self._closes = self.engine.preview_closes(self.closing)
-        return (question.at_close or self._closes[question]).consensus  # type: ignore[index]
+        """As in `rows`. No outcome of the instant of its close can change it, so that instant is not played."""
+        if question in self.closing:
+            if self._answered_closing is None:
+                self._answered_closing = [other for other in self.closing if other.standing or other.revisions]
+            return self.engine.preview(question, self._answered_closing).consensus
+        return (question.at_close or self._scored(question)).consensus
+
+    def _scored(self, question: UnsettledQuestion) -> Scored:
+        engine, scored = self.as_it_stands()
+        return scored.get(question) or question.at_close or engine.preview(question)
 
     def _set_clock(self, time: int) -> None:
         if time > self.clock:

@@ -7,31 +7,28 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
 from truthcast.contest.result import Result
-from truthcast.contest.stream import saving, standings
+from truthcast.contest.stream import events, saving, standings
 from truthcast.contest.stream.engine import StreamEngine
 from truthcast.contest.stream.questions import (
     SettledQuestion,
     UnsettledQuestion,
     checked_name,
     checked_window,
-    in_seat_order,
 )
 from truthcast.contest.stream.state import StreamState
 from truthcast.engine import defaults
 from truthcast.engine.settings import Settings
 from truthcast.errors import InputError, choose
 from truthcast.learners.base import Horizon, Learner
-from truthcast.questions.kinds import Kind, YesNo, kind_of, kind_shown_by
+from truthcast.questions.kinds import Kind, kind_of
 from truthcast.questions.kinds.base import labelled
 from truthcast.questions.losses import NUMBERS
-from truthcast.questions.panel import ANNULLED, UNRESOLVED, Label
-from truthcast.questions.times import NEVER, Moment, is_on_time, microseconds
+from truthcast.questions.panel import UNRESOLVED, Label
+from truthcast.questions.times import NEVER, Moment
 from truthcast.scoring.rules import LossFunction, Rule
 
 if TYPE_CHECKING:
     import polars as pl
-
-YES_NO = YesNo()
 
 
 class Tournament:
@@ -71,6 +68,8 @@ class Tournament:
             settings.check_over_time()
         size = None if horizon is None else Horizon(*map(int, horizon))
         self._stream = StreamState(StreamEngine(settings, settings.start(size)), size, timing, over_time, rank_by)
+        if rank_by != "score":
+            standings.check_rank_by(self._stream)
 
     @property
     def settings(self) -> Settings:
@@ -119,12 +118,11 @@ class Tournament:
             raise InputError(f"{name!r} has been asked already. Give each question its own name.")
         if not (isinstance(weight, Real) and 0 <= weight <= 1):
             raise InputError(f"The weight of {name!r} is {weight!r}. Give a number from 0 to 1.")
-        over_time = self._timing_with(name, None not in (opened_at, scheduled_close_at))
+        over_time = events.timing_with(stream, name, None not in (opened_at, scheduled_close_at))
         window = checked_window(name, over_time, opened_at, scheduled_close_at, expected_at)
-        if not isinstance(kind, Kind):
-            kind = kind_of(
-                options=options, ordered=ordered, levels=levels, low=low, high=high, log=log, date=date, name=kind
-            )
+        kind = kind_of(
+            options=options, ordered=ordered, levels=levels, low=low, high=high, log=log, date=date, name=kind
+        )
         group, series, decision = (None if label is None else str(label) for label in (group, series, decision))
         asked = UnsettledQuestion(name, kind, title, float(weight), *window, group=group, decision=decision)
         stream.related.add(asked)
@@ -135,8 +133,8 @@ class Tournament:
 
     def forecast(self, question: Label, forecaster: Label, probability: Any, *, time: Moment | None = None) -> None:
         """Give or revise a forecast: the chance of YES, {option: chance}, {level: value} or one guess."""
-        asked = self._asked(question, probability)
-        self._take(asked, {forecaster: asked.checked_one(forecaster, probability)}, time)
+        asked = events.asked_or_draft(self._stream, question, probability)
+        events.take(self._stream, asked, {forecaster: asked.checked_one(forecaster, probability)}, time)
 
     def forecasts(self, question: Label, probabilities: Any, *, time: Moment | None = None) -> None:
         """`forecast` for many at once, from {forecaster: forecast} or a pandas row. If one is refused, none is taken.
@@ -145,15 +143,15 @@ class Tournament:
         """
         if not isinstance(probabilities, (dict, Mapping)):
             probabilities = _by_forecaster(probabilities)
-        asked = self._asked(question, next(iter(probabilities.values()), None))
-        self._take(asked, asked.checked(probabilities), time)
+        asked = events.asked_or_draft(self._stream, question, next(iter(probabilities.values()), None))
+        events.take(self._stream, asked, asked.checked(probabilities), time)
 
     def withdraw(self, question: Label, forecaster: Label, *, time: Moment | None = None) -> None:
         """Take a forecast back. Over time, it still counts for as long as it stood."""
-        asked = self._unsettled(question)
+        asked = events.unsettled(self._stream, question)
         if forecaster not in asked.standing:
             raise InputError(f"{forecaster!r} has no forecast on {question!r} to withdraw.")
-        now = self._while_open(asked, time)
+        now = events.time_while_open(self._stream, asked, time)
         del asked.standing[forecaster]
         asked.times.pop(forecaster, None)
         if self.over_time:
@@ -161,7 +159,9 @@ class Tournament:
 
     def close(self, *questions: Label, time: Moment | None = None) -> None:
         """Take no more forecasts, and fix the consensus."""
-        self._happen(self._now(time), time, list(map(self._unsettled, questions)), [])
+        stream = self._stream
+        closing = [events.unsettled(stream, name) for name in questions]
+        events.happen(stream, events.time_of(stream, time), time, closing, [])
 
     def resolve(
         self,
@@ -169,51 +169,52 @@ class Tournament:
         outcome: object = None,
         *,
         time: Moment | None = None,
-        published: float | Mapping[Label, float] | None = None,
+        published: float | Mapping[Any, float] | None = None,
     ) -> None:
         """Score a question, closing it first if it is open. Give {question: outcome} for several at one instant.
 
         Under `drift`, `published` is the chance of YES that was made public, by default the consensus.
         """
         outcomes = labelled(question) if hasattr(question, "items") else {question: outcome}
-        related, checked = self._stream.related, []
+        stream, checked, settling = self._stream, [], []
         for name, given in outcomes.items():
-            asked = self._unsettled(name)
-            related.check_resolvable(asked)
+            asked = events.unsettled(stream, name)
+            stream.related.check_resolvable(asked)
             happened = asked.kind.read_outcome(given, f"The outcome of {name!r}")
             checked.append((asked, happened, asked.checked_published(published)))
-        now = self._now(time)
+        now = events.time_of(stream, time)
         for asked, happened, asked.published in checked:
             asked.outcome, asked.observed = (0, happened) if asked.kind.form == NUMBERS else (int(happened), math.nan)
-            asked.importance = related.resolve(asked)
-            self._stream.closed_by_outcome += bool(asked.times) and asked.closed == NEVER and now < asked.scheduled
-        self._happen(now, time, [], [asked for asked, _, _ in checked])
+            asked.importance = stream.related.resolve(asked)
+            stream.closed_by_outcome += bool(asked.times) and asked.closed == NEVER and now < asked.scheduled
+            settling.append(asked)
+        events.happen(stream, now, time, (), settling)
 
     def annul(self, *questions: Label, time: Moment | None = None) -> None:
         """Void questions, so that they affect nobody's score or weight."""
-        self._annul(list(map(self._unsettled, questions)), [], time)
+        events.annul(self._stream, [events.unsettled(self._stream, name) for name in questions], [], time)
 
-    def decide(self, taken: Label, chances: Mapping[Label, float] | None, *, time: Moment | None = None) -> None:
+    def decide(self, taken: Label, chances: Mapping[Any, float] | None, *, time: Moment | None = None) -> None:
         """Record a decision's action: close the branch `taken`, which can then resolve, and annul the others.
 
         `chances` gives the chance that each branch's action had of being taken. Give None only if the forecasts
         could not affect the choice, because nobody who made it had seen them.
         """
-        stream, branch = self._stream, self._unsettled(taken)
+        stream, branch = self._stream, events.unsettled(self._stream, taken)
         multiplier, decision = stream.related.multiplier(branch, chances), str(branch.decision)
         others = [stream.unsettled.get(name) for name in stream.related.branches[decision] if name != branch.name]
-        self._annul([other for other in others if other and other.outcome == UNRESOLVED], [branch], time)
+        events.annul(stream, [other for other in others if other and other.outcome == UNRESOLVED], [branch], time)
         stream.related.multipliers[decision] = multiplier
 
     def advance(self, time: Moment) -> None:
         """Close every question whose scheduled close has come. Any call with a later `time` does this too."""
-        self._stream.move_to(self._now(time))
+        self._stream.move_to(events.time_of(self._stream, time))
         for question in self._stream.closing:
             question.is_open = False
 
     def consensus(self, question: Label) -> Any:
         """In the form of a forecast, or None while there is no forecast. It is fixed at the close."""
-        row = self._stream.questions.get(question) or self._unsettled(question)
+        row = self._stream.questions.get(question) or events.unsettled(self._stream, question)
         values = row.scored.consensus if isinstance(row, SettledQuestion) else self._stream.consensus(row)
         return None if math.isnan(values[0]) else row.kind.plain_forecast(values)
 
@@ -253,92 +254,6 @@ class Tournament:
         tournament = cls.__new__(cls)
         tournament._stream = saving.load(path, learner, rule)
         return tournament
-
-    def _timing_with(self, question: Label, has_window: bool) -> bool:
-        """Whether forecasts are scored over time, once this question has been asked."""
-        stream, could_average = self._stream, has_window and self.settings.learner_type.over_time
-        if could_average and stream.over_time is False and stream.timing == "auto":
-            raise InputError(
-                f"{question!r} could be scored over time, but earlier questions could not. Give every question "
-                'opened_at and scheduled_close_at, or make the tournament with timing="final".'
-            )
-        return could_average if stream.over_time is None else stream.over_time
-
-    def _unsettled(self, question: Label) -> UnsettledQuestion:
-        asked = self._stream.unsettled.get(question)
-        if asked is None or asked.outcome != UNRESOLVED:
-            state = "has been settled already" if question in self._stream.questions else "has not been asked"
-            raise InputError(f"The question {question!r} {state}.")
-        return asked
-
-    def _asked(self, question: Label, forecast: object) -> UnsettledQuestion:
-        """The question, or a draft of it that `_take` adds once the forecast is accepted."""
-        if question in self._stream.questions:
-            return self._unsettled(question)
-        name = checked_name(question, "question")
-        if self._stream.over_time:
-            checked_window(name, True, None, None, None)
-        return UnsettledQuestion(name, YES_NO if type(forecast) is float else kind_shown_by(forecast))
-
-    def _take(self, question: UnsettledQuestion, forecasts: Mapping[Label, Any], time: Moment | None) -> None:
-        stream = self._stream
-        known = stream.engine.codes.keys()
-        strangers = () if forecasts.keys() <= known else forecasts.keys() - known
-        newcomers = strangers and in_seat_order([checked_name(name, "forecaster") for name in strangers])
-        now = self._while_open(question, time)
-        if newcomers:
-            stream.engine.admit(newcomers)
-            stream.changed()
-        if question.name not in stream.questions:
-            stream.add(question)
-            stream.over_time = False
-        question.standing.update(forecasts)
-        if now > -NEVER:
-            question.times.update(dict.fromkeys(forecasts, now))
-        if stream.over_time:
-            question.revisions += [(forecaster, now, forecast) for forecaster, forecast in forecasts.items()]
-
-    def _now(self, time: Moment | None) -> int:
-        if time is None:
-            if self._stream.over_time:
-                raise InputError("Scoring over time needs the time of every event. Pass time=.")
-            return self._stream.clock
-        if (now := microseconds(time)) < self._stream.clock:
-            raise InputError(f"The time {time} is before an earlier event's. Feed events in time order.")
-        return now
-
-    def _while_open(self, question: UnsettledQuestion, time: Moment | None) -> int:
-        now = self._now(time)
-        if not (question.is_open and is_on_time(now, question.scheduled)):
-            raise InputError(f"The question {question.name!r} has closed, so its forecasts can no longer change.")
-        if self._stream.over_time and now < question.opened:
-            raise InputError(f"The question {question.name!r} has not opened yet.")
-        if time is not None:
-            self._stream.move_to(now)
-        if question.closed < NEVER:  # it closes at this very instant
-            self._stream.changed()
-        return now
-
-    def _annul(self, void: list[UnsettledQuestion], closing: list[UnsettledQuestion], time: Moment | None) -> None:
-        now = self._now(time)
-        for question in void:
-            question.outcome = ANNULLED
-        self._happen(now, time, closing, void)
-
-    def _happen(
-        self, now: int, time: Moment | None, closing: Iterable[UnsettledQuestion], settling: Iterable[UnsettledQuestion]
-    ) -> None:
-        stream = self._stream
-        stream.move_to(now)
-        if time is None:
-            stream.end_instant()
-        for question in closing:
-            stream.gather_close(question)
-            question.is_open = False
-        for question in settling:
-            stream.gather_settlement(question)
-        if time is None:
-            stream.end_instant()
 
 
 def _by_forecaster(row: Any) -> dict[Label, Any]:
