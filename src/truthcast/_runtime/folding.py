@@ -7,7 +7,8 @@ Reading such a field becomes a constant, and numba then drops the dead branches 
 
 from typing import Any
 
-from numba.core import ir, types
+from numba import types
+from numba.core import ir
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.ir_utils import build_definitions, get_definition, guard
 

@@ -11,12 +11,12 @@ from truthcast._runtime.arrays import prefetch, stretch
 from truthcast._runtime.state import PER_CACHE_LINE
 
 
-@type_callable(stretch)
+@type_callable(stretch)  # type: ignore[untyped-decorator]
 def _type_of_stretch(context: Any) -> Any:
     return lambda values, first, last: values if values.layout == "C" and values.ndim == 1 else None
 
 
-@lower_builtin(stretch, types.Array, types.Integer, types.Integer)
+@lower_builtin(stretch, types.Array, types.Integer, types.Integer)  # type: ignore[untyped-decorator]
 def _stretch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     view = context.make_array(signature.args[0])(context, builder, arguments[0])
     first, last = (context.cast(builder, arguments[at], signature.args[at], types.intp) for at in (1, 2))
@@ -26,12 +26,12 @@ def _stretch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return view._getvalue()
 
 
-@type_callable(prefetch)
+@type_callable(prefetch)  # type: ignore[untyped-decorator]
 def _type_of_prefetch(context: Any) -> Any:
     return lambda values, first, last: types.void
 
 
-@lower_builtin(prefetch, types.Array, types.intp, types.intp)
+@lower_builtin(prefetch, types.Array, types.intp, types.intp)  # type: ignore[untyped-decorator]
 def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     values, first, last = arguments
     start = context.make_array(signature.args[0])(context, builder, values).data

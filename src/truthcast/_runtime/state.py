@@ -37,7 +37,7 @@ def copied(state: T) -> T:
     if isinstance(state, np.ndarray | np.void):
         return state.copy()  # type: ignore[return-value]
     if isinstance(state, tuple) and not getattr(state, "__dict__", None):
-        return type(state)(*map(copied, state))  # type: ignore[return-value]
+        return type(state)(*map(copied, state))
     return state if isinstance(state, int | float | None) else copy.deepcopy(state)
 
 

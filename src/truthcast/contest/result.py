@@ -223,7 +223,8 @@ class Result:
         from truthcast.contest.journal import JournalTables
 
         replay = Replay(self._input("journal"), self.settings, journal=True).finish()
-        return JournalTables(replay.panel, self.asked, replay.journal, replay.schedule.resolving.questions)
+        settled = replay.schedule.resolving.questions.astype(np.int64)
+        return JournalTables(replay.panel, self.asked, replay.journal, settled)
 
     @cached_property
     def _figures(self) -> own_units.NumberFigures | None:

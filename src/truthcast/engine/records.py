@@ -33,11 +33,11 @@ class Records(NamedTuple):
         return cls._make([*np.zeros((len(cls._fields) - 1, 0)), scalars(forecasters=0)])
 
     def grown(self, forecasters: int) -> Self:
-        return self._make([*(padded(sums, forecasters) for sums in self[:-1]), self.totals])
+        return type(self)._make([*(padded(sums, forecasters) for sums in self[:-1]), self.totals])
 
     def of(self, codes: np.ndarray) -> Self:
         """A copy that holds only these forecasters."""
-        return self._make([*(sums[codes] for sums in self[:-1]), self.totals.copy()])
+        return type(self)._make([*(sums[codes] for sums in self[:-1]), self.totals.copy()])
 
 
 EVERY_QUESTION = ("answered", "losses", "regrets", "scores", "skills", "skill_squares")

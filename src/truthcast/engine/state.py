@@ -28,7 +28,7 @@ class EngineState(NamedTuple):
     def copy(self) -> Self:
         """An independent copy, from which the contest can take another course."""
         learner, pool, numbers, records = map(copied, (self.learner, self.pool, self.numbers, self.records))
-        return self._make((learner, pool, numbers, self.rule, self.drift, records))
+        return type(self)._make((learner, pool, numbers, self.rule, self.drift, records))
 
     def grown(self, forecasters: int) -> Self:
         return self._replace(learner=self.learner.grown(forecasters), records=self.records.grown(forecasters))

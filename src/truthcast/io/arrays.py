@@ -37,7 +37,7 @@ def panel_from_arrays(
     notes: list[str] = []
     values, has_gaps = _checked(values, declared, notes)
     if is_long:
-        answers, forecasters = _from_codes(*forecasts[:2], values, has_gaps, np.size(outcomes))
+        answers, forecasters = _from_codes(forecasts[0], forecasts[1], values, has_gaps, np.size(outcomes))
     else:
         answers, forecasters = _from_grid(values, declared.width, has_gaps), values.shape[1]
     return build_panel(

@@ -41,7 +41,7 @@ class Needs(NamedTuple):
     def grown_for(self, needs: "Needs") -> "Needs":
         """A count that is too small is doubled, so that a stage is seldom made again."""
         larger = (need if isinstance(need, bool) else 2 * need for need in needs)
-        return self._make(have if need <= have else more for have, need, more in zip(self, needs, larger, strict=True))
+        return Needs._make(have if need <= have else more for have, need, more in zip(self, needs, larger, strict=True))
 
 
 class Seating:

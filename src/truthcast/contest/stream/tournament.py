@@ -259,7 +259,7 @@ class Tournament:
 def _by_forecaster(row: Any) -> dict[Label, Any]:
     if isinstance(row, str) or not isinstance(row, Iterable):
         raise InputError(f"The forecasts are {row!r}. Give {{forecaster: forecast}}, a pandas row or a list.")
-    if hasattr(row, "iterrows"):  # a frame with a row for each forecaster
+    if hasattr(row, "iterrows") and hasattr(row, "dropna"):  # a frame with a row for each forecaster
         return dict(row.dropna(how="all").iterrows())
     pairs = row.dropna().items() if hasattr(row, "dropna") else enumerate(row)
     return {name: value for name, value in pairs if not (isinstance(value, Real) and math.isnan(value))}
