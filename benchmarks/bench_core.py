@@ -8,6 +8,7 @@ from river import base, ensemble, optim
 from timing import Ratio, best_times
 
 import truthcast
+from truthcast._runtime.compiled import compiling
 
 FORECASTS = 10**7
 RIVER_FORECASTS = 10**5
@@ -79,7 +80,7 @@ def dense(forecasters: int) -> Iterator[Ratio]:
         lambda: numpy_loop(grid[: len(rows)], outcomes[: len(rows)]),
     )
     scale = FORECASTS / RIVER_FORECASTS
-    yield Ratio(f"Paper WSU, {work}", paper / reading, "× `array.sum()`", at_most=6 if targeted else None)
+    yield Ratio(f"Paper WSU, {work}", paper / reading, "× `array.sum()`", at_most=3.5 if targeted else None)
     yield Ratio(f"Paper WSU, {work}", scale * river / paper, "× faster than river")
     yield Ratio(f"Paper WSU, {work}", scale * loop / paper, "× faster than a NumPy loop of weights alone")
     yield Ratio(f"Defaults, {work}", scale * river / default, "× faster than river", at_least=30 if targeted else None)
@@ -111,9 +112,10 @@ def scores() -> Iterator[Ratio]:
 
 def streaming() -> Iterator[Ratio]:
     grid, outcomes = crowd(3000, 100)
-    rows, labels = as_dicts(grid), outcomes.tolist()
+    rows, labels, random = as_dicts(grid), outcomes.tolist(), np.random.default_rng(1)
+    changing = [dict(zip(map(str, random.permutation(1000)), row.values(), strict=False)) for row in rows]
 
-    def stream() -> None:
+    def in_turn(rows: list[dict[str, float]]) -> None:
         contest = truthcast.Tournament()
         for number, (row, outcome) in enumerate(zip(rows, labels, strict=True)):
             name = str(number)
@@ -121,15 +123,26 @@ def streaming() -> Iterator[Ratio]:
             contest.resolve(name, outcome)
             contest.consensus(name)
 
-    for _ in range(3):  # until every step has paid for compiling
-        stream()
-    ours, river = best_times(stream, lambda: river_loop(rows, labels))
-    yield Ratio("Streaming, defaults, 100 forecasters", river / ours, "× faster than river", at_least=2)
+    def over_time() -> None:
+        contest = truthcast.Tournament()
+        for number, (row, outcome) in enumerate(zip(rows, labels, strict=True)):
+            contest.ask(number, opened_at=10 * number, scheduled_close_at=10 * number + 5)
+            contest.forecasts(number, row, time=10 * number + 1)
+            contest.resolve(number, outcome, time=10 * number + 6)
+
+    same, other, timed, river = best_times(
+        lambda: in_turn(rows), lambda: in_turn(changing), over_time, lambda: river_loop(rows, labels)
+    )
+    work = "Streaming, defaults, 100 forecasters"
+    yield Ratio(work, river / same, "× faster than river", at_least=4)
+    yield Ratio(f"{work}, a different crowd on each question", other / same, "× the time of a steady crowd")
+    yield Ratio(f"{work}, scored over time", timed / same, "× the time of scoring last forecasts")
 
 
 def measure() -> Iterator[Ratio]:
-    for forecasters in (10, 100, 1000):
-        yield from dense(forecasters)
-    yield from sparse()
-    yield from scores()
-    yield from streaming()
+    with compiling(True):  # as once the loops are cached; bench_commands has the runs before that
+        for forecasters in (10, 100, 1000):
+            yield from dense(forecasters)
+        yield from sparse()
+        yield from scores()
+        yield from streaming()

@@ -63,6 +63,17 @@ def test_saving_and_looking_in_the_middle_of_an_instant_change_nothing(learner, 
 
 
 @pytest.mark.parametrize("timing", ["final", "average"])
+@pytest.mark.parametrize("pool", ["calibrated", "follow"])
+def test_one_consensus_read_in_the_middle_of_an_instant_is_that_of_the_whole_result(timing, pool):
+    def look(stream):
+        whole = stream.result().consensus
+        assert {question: stream.consensus(question) for question in whole} == whole
+        return stream
+
+    through_stream(random_season(4), look, timing=timing, pool=pool)
+
+
+@pytest.mark.parametrize("timing", ["final", "average"])
 def test_compiling_changes_nothing(timing):
     season = random_season(5)
     expected = truthcast.run(*as_tables(season), timing=timing)

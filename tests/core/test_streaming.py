@@ -7,6 +7,7 @@ import pytest
 from contests import day
 
 from truthcast import InputError, Tournament
+from truthcast.questions.kinds import kind_of
 
 
 @pytest.fixture
@@ -147,3 +148,27 @@ def test_scoring_over_time_is_never_dropped_silently():
     assert stream.notes == ()
     stream.resolve("q", "yes", time=day(2))
     assert "1 question took forecasts until the outcome was known" in stream.notes[-1]
+
+
+def test_a_bad_column_to_rank_by_is_refused_at_once():
+    with pytest.raises(InputError, match="leaderboard column"):
+        Tournament(rank_by="skil")
+    with pytest.raises(InputError, match="leaderboard column"):
+        Tournament(rank_by="coverage", timing="final")
+    assert Tournament(rank_by="coverage").over_time is None
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [({1: 0.5}, {"1": 0.5}), ({"-7": 0.5}, {-7: 0.5}), ({}, {1: 0.5, "1": 0.5})]
+)
+def test_a_name_given_as_text_and_as_a_number_is_refused(first, second):
+    stream = Tournament()
+    stream.forecasts("first", first | {"01": 0.5})
+    with pytest.raises(InputError, match="in one way"):
+        stream.forecasts("second", second)
+    assert list(stream.weights) == sorted([*first, "01"], key=str)
+
+
+def test_a_whole_kind_cannot_be_given_a_range_as_well():
+    with pytest.raises(InputError, match="given whole"):
+        Tournament().ask("price", kind=kind_of(levels=[0.1, 0.9]), low=0, high=10)

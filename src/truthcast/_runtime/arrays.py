@@ -15,7 +15,7 @@ Vector = TypeVar("Vector", bound=NDArray[Any])
 
 
 def stretch(values: Vector, first: int, last: int) -> Vector:
-    """`values[first:last]`, for a contiguous vector that either holds that stretch or is empty.
+    """`values[first:last]`, for a vector that either holds that stretch or is empty.
 
     Compiled, it skips the tests for negative and excessive bounds, which cost more than a short row's arithmetic.
     """

@@ -4,7 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core.cgutils import for_range_slice, pack_array
+from numba.core.cgutils import for_range_slice, get_item_pointer, pack_array
 from numba.extending import lower_builtin, type_callable
 
 from truthcast._runtime.arrays import prefetch, stretch
@@ -13,7 +13,7 @@ from truthcast._runtime.state import PER_CACHE_LINE
 
 @type_callable(stretch)  # type: ignore[untyped-decorator]
 def _type_of_stretch(context: Any) -> Any:
-    return lambda values, first, last: values if values.layout == "C" and values.ndim == 1 else None
+    return lambda values, first, last: values
 
 
 @lower_builtin(stretch, types.Array, types.Integer, types.Integer)  # type: ignore[untyped-decorator]
@@ -22,7 +22,8 @@ def _stretch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     first, last = (context.cast(builder, arguments[at], signature.args[at], types.intp) for at in (1, 2))
     is_empty = builder.icmp_signed("==", view.nitems, view.nitems.type(0))
     view.nitems = builder.select(is_empty, view.nitems, builder.sub(last, first))
-    view.data, view.shape = builder.gep(view.data, [first]), pack_array(builder, [view.nitems])
+    view.data = get_item_pointer(context, builder, signature.args[0], view, [first])
+    view.shape = pack_array(builder, [view.nitems])
     return view._getvalue()
 
 

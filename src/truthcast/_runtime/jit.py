@@ -10,9 +10,16 @@ from typing import Any
 import numba
 from numba.extending import overload, overload_method
 
-from truthcast._runtime import intrinsics  # noqa: F401
+from truthcast._runtime import intrinsics  # noqa: F401  (importing it registers them)
 from truthcast._runtime.cache import source_digest
-from truthcast._runtime.linking import KERNEL_OPTIONS, LOOP_OPTIONS
+
+TESTED_RELEASE = (0, 68)
+KERNEL_OPTIONS: dict[str, Any] = {}
+LOOP_OPTIONS: dict[str, Any] = {}
+if numba.version_info.short == TESTED_RELEASE:
+    from truthcast._runtime.linking import KernelCompiler, LoopCompiler
+
+    KERNEL_OPTIONS, LOOP_OPTIONS = {"pipeline_class": KernelCompiler}, {"pipeline_class": LoopCompiler}
 
 # Reference counts would cost more than the arithmetic on a short row. Kernels inherit their caller's
 # fast-math flags, which leave out those that break tests for NaN.

@@ -2,19 +2,16 @@
 
 numba turns every function that it meets into machine code, though a kernel only ever runs pasted into a loop. Here
 kernels stay as unoptimised LLVM code, and each loop is optimised once. This reaches below numba's public interface,
-so it is used only with the release that it was tested on. With any other, results are the same and come more slowly.
+so `jit` uses it only with the release that it was tested on. Any other gives the same results more slowly.
 """
 
 from typing import Any
 
-import numba
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, DefaultPassBuilder
 from numba.core.untyped_passes import IRProcessing
 
 from truthcast._runtime.folding import FoldFixedFields
-
-TESTED_RELEASE = (0, 68)
 
 
 class _NeverRun:
@@ -36,6 +33,7 @@ class _UnoptimisedLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 class _KernelLibrary(_UnoptimisedLibrary):
     disjoint = False
+    """Whether it is a `disjoint_kernel`."""
 
     def add_ir_module(self, module: Any) -> None:
         for function in module.functions if self.disjoint else ():
@@ -60,7 +58,7 @@ class _LoopLibrary(_UnoptimisedLibrary):
         builder.getModulePassManager().run(self._final_module, builder)
 
 
-class _KernelCompiler(Compiler):  # type: ignore[misc]
+class KernelCompiler(Compiler):  # type: ignore[misc]
     def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
         super().__init__(typing, target, _KernelLibrary(_NeverRun(target.codegen()), "kernel"), *others)
 
@@ -75,13 +73,8 @@ class _KernelCompiler(Compiler):  # type: ignore[misc]
         return [passes]
 
 
-class _LoopCompiler(Compiler):  # type: ignore[misc]
+class LoopCompiler(Compiler):  # type: ignore[misc]
     def __init__(self, typing: Any, target: Any, library: Any, *others: Any) -> None:
         library = _LoopLibrary(target.codegen(), "loop")
         library.enable_object_caching()
         super().__init__(typing, target, library, *others)
-
-
-_IS_TESTED = numba.version_info.short == TESTED_RELEASE
-KERNEL_OPTIONS = {"pipeline_class": _KernelCompiler} if _IS_TESTED else {}
-LOOP_OPTIONS = {"pipeline_class": _LoopCompiler} if _IS_TESTED else {}

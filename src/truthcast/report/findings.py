@@ -57,7 +57,7 @@ class Findings:
         """The scored questions, in order of resolution. A stream's are in the order that it lists them."""
         panel, losses = self.result.panel, self.result.asked.losses
         order = np.arange(len(losses)) if panel is None else schedule_of(panel).resolving.questions
-        return order[~np.isnan(losses[order])]
+        return order[~np.isnan(losses[order])].astype(np.int64)
 
     @property
     def is_replayable(self) -> bool:
