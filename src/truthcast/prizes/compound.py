@@ -52,9 +52,10 @@ class CompoundPrize(PrizeMethod):
         ),
         needs_independence=True,
         measured=(
-            "In simulated contests with independent questions, no exaggeration or shading gained. With questions in "
-            "ungrouped fives that always agree, exaggerating gained 36%, and nothing once they were grouped. Someone "
-            "who beats the crowd's Brier loss by 0.04 on each of 50 questions could gain 2.3%, and by 0.09, 8.2%."
+            "In simulated contests with independent questions, exaggerating gained nothing and shading at most 1%. "
+            "With questions in ungrouped fives that always agree, exaggerating gained 36%, and nothing once they were "
+            "grouped. Someone who beats the crowd's Brier loss by 0.04 on each of 50 questions could gain 2.3%, and "
+            "by 0.09, 8.2%."
         ),
     )
     most_rate = 1.0
