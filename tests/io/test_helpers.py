@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from truthcast.io.inference.helpers import find_helpers
+import truthcast
+from truthcast.io.inference.helpers import Evidence, find_helpers
 
 RANDOM = np.random.default_rng(0)
 CROWD = RANDOM.integers(5, 96, (12, 4)) / 100
@@ -24,6 +25,9 @@ FORMULAS = {
     "points": (1 - (CROWD[:, 1] - HAPPENED) ** 2).round(2),
     "log score": np.log(1 - np.abs(CROWD[:, 3] - HAPPENED)).round(3),
     "the mean's score": ((CROWD.mean(axis=1) - HAPPENED) ** 2).round(4),
+    "the mean's error": np.abs(CROWD.mean(axis=1) - HAPPENED).round(3),
+    "the mean's opposite": (1 - CROWD.mean(axis=1)).round(2),
+    "the best score": ((CROWD.T - HAPPENED) ** 2).min(axis=0),
     "the outcome": HAPPENED,
     "the outcome, blank for no": np.where(HAPPENED, 1, np.nan),
     "the opposite outcome": 1 - HAPPENED,
@@ -39,10 +43,9 @@ def sheet(values, scale=1):
 
 @pytest.mark.parametrize("values", FORMULAS.values(), ids=FORMULAS)
 def test_a_helper_is_never_ranked_under_a_persons_name(values, read, refusal):
-    sure, doubtful = find_helpers(
-        [*PEOPLE, "Zed"], np.column_stack([CROWD, values]), HAPPENED * 1.0, (), is_chance=True
-    )
-    assert "Zed" in sure | doubtful and sure.keys() <= {"Zed"}
+    doubts = find_helpers([*PEOPLE, "Zed"], np.column_stack([CROWD, values]), HAPPENED * 1.0, (), is_chance=True)
+    sure = {name for name, doubt in doubts.items() if doubt.evidence == Evidence.SURE}
+    assert sure <= {"Zed"}
     if sure:
         panel = read(sheet(values))
         assert panel.forecasters == PEOPLE and "'Zed' is the" in panel.notes[0]
@@ -81,9 +84,10 @@ def test_honest_crowds_are_seldom_doubted_and_never_left_out():
         truth = random.normal(0, 1.2, (rows, 1))
         grid = (1 / (1 + np.exp(-truth - random.normal(0, 0.7, (rows, people)))) / step).round() * step
         happened = 1.0 * (random.random(rows) < 1 / (1 + np.exp(-truth[:, 0])))
-        sure, doubtful = find_helpers([f"p{n}" for n in range(people)], grid, happened, (), is_chance=True)
-        assert not sure
-        doubted += bool(doubtful)
+        doubts = find_helpers([f"p{n}" for n in range(people)], grid, happened, (), is_chance=True)
+        evidence = max((doubt.evidence for doubt in doubts.values()), default=Evidence.NONE)
+        assert evidence < Evidence.STRONG
+        doubted += evidence == Evidence.FAIR
     assert doubted <= 2
 
 
@@ -94,3 +98,31 @@ def test_a_forms_answer_key_is_not_a_person(refusal, read):
     )
     assert "row 'Kim' could be a forecaster or a copy of the outcome" in refusal(form, outcomes)
     assert read(form, outcomes, ignore="Kim").forecasters == ["ann", "bob"]
+
+
+def long(values, name="Zed", questions=12):
+    wide = sheet(values).rename({"Zed": name}).head(questions)
+    return wide.unpivot(index=["question", "outcome"], variable_name="forecaster", value_name="probability")
+
+
+@pytest.mark.parametrize("formula", ["mean to two decimals", "squared error", "the outcome"])
+def test_a_helper_may_hide_in_a_long_table(formula, read, refusal):
+    values = FORMULAS[formula] * 1.0
+    assert "name 'Zed' could be a forecaster or" in refusal(long(values))
+    assert "name 'Final score' could be" in refusal(long(values, "Final score", 4))
+    assert read(long(values), rival="Zed").forecasters == PEOPLE
+    assert read(long(values), keep="Zed").forecasters == [*PEOPLE, "Zed"]
+
+
+def test_a_match_that_may_be_luck_is_ranked_with_a_note(read):
+    bold = read(long(HAPPENED * 1.0, questions=4))
+    assert "Zed" in bold.forecasters and "'Zed' could be a copy of the outcome" in bold.notes[0]
+    few = "question,Ann,Bob,Cy,Zed,outcome\nq1,70,20,45,45,1\nq2,10,60,20,30,0\nq3,90,40,50,60,1\n"
+    assert "'Zed' could be the mean of" in read(few).notes[0]
+    assert not read(few, keep="Zed").notes
+
+
+def test_a_saved_layout_keeps_a_helper_out(read):
+    layout = truthcast.inspect(sheet(FORMULAS["mean"])).layout
+    assert layout.roles()["Zed"] == ["unused"]
+    assert read(sheet(CROWD[::-1, 0]), role=layout.role).forecasters == PEOPLE

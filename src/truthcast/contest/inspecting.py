@@ -63,6 +63,10 @@ def inspect(forecasts: Any, outcomes: Any = None, *, timing: str = "auto", layou
     if is_ledger(forecasts, outcomes):
         raise InputError("A ledger has no layout to infer. Check it with truthcast verify, or score it with run.")
     reader = Reader(forecasts, outcomes, layout or Layout())
+    try:
+        panel, problem = reader.read(timing), None
+    except InputError as error:
+        panel, problem = None, str(error)
     columns = []
     for place, sheet in enumerate(reader.sheets):
         roles = reader.layout.roles(outcomes=place == 1)
@@ -70,10 +74,8 @@ def inspect(forecasts: Any, outcomes: Any = None, *, timing: str = "auto", layou
             examples = sheet.sample(index).unique(maintain_order=True).head(3).to_list()
             role = "+".join(roles.get(name, ["unused"]))
             columns.append({"table": sheet.public_name, "column": name, "role": role, "examples": examples})
-    try:
-        panel = reader.read(timing)
-    except InputError as error:
-        return Inspection(reader.layout, columns, problem=str(error))
+    if panel is None:
+        return Inspection(reader.layout, columns, problem=problem)
     answered = np.bincount(panel.codes(), minlength=len(panel.forecasters)).tolist()
     forecasters = dict(zip(panel.forecasters, answered, strict=True))
     rivals = list(panel.rivals.forecasters) if panel.rivals else []

@@ -11,7 +11,7 @@ from truthcast.io.cells import INFO
 from truthcast.io.forecasts import read_forecasts
 from truthcast.io.joining import join_rows
 from truthcast.io.names import is_in
-from truthcast.io.outcomes import read_outcomes
+from truthcast.io.outcomes import Outcomes
 from truthcast.io.resolving import describe, read_chances, resolve
 from truthcast.io.scheduling import check_schedule, place_deadlines
 from truthcast.io.table import Table
@@ -20,9 +20,11 @@ from truthcast.questions.kinds import Kind
 from truthcast.questions.panel import NEVER, UNRESOLVED, Panel
 
 
-def assemble(table: Table, results: Table, timing: str, declared: Mapping[str, Kind], rivals: Collection[str]) -> Panel:
+def assemble(
+    table: Table, outcomes: Outcomes, timing: str, declared: Mapping[str, Kind], rivals: Collection[str]
+) -> Panel:
     """`declared` gives the kinds of some questions. The forecasters named as `rivals` are shown and not ranked."""
-    outcomes = read_outcomes(results)
+    results = outcomes.table
     rows, names = read_forecasts(table, outcomes.names, table.sheet.name == results.sheet.name)
     place_deadlines(outcomes, table, rows)
     ranked = ~is_in(names.forecasters, list(rivals))

@@ -153,7 +153,8 @@ def _flattened(record: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
         if isinstance(item, dict) and rank("probability", plain(key)) is not None:
             parts = [{"option": option, key: probability} for option, probability in item.items()]
         elif isinstance(item, dict) and key.casefold() in COLLECTIONS:
-            parts = [{"forecaster": who, "probability": probability} for who, probability in item.items()]
+            role = "forecaster" if _names_question(record) else "question"
+            parts = [{role: name, "probability": probability} for name, probability in item.items()]
         elif key.casefold() in COLLECTIONS and all(isinstance(part, dict) for part in item):
             parts = list(item)
         else:

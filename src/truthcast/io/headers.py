@@ -26,7 +26,7 @@ NAMES = {
     ),
     "probability": (
         "prob|probabilities|(probability|prob|p)(of)?yes|cdf|cumulativeprobability",
-        "(forecast|predicted)?(probability|percent|pct)+|p|chance|credence|likelihood|confidence"
+        "(forecast|predicted|your|win)?(probability|prob|percent|pct)+|p|chance|credence|likelihood|confidence"
         "|(probability|prob|p)(of)?no|forecast|prediction|predicted|pred|estimate",
     ),
     "quantile": ("quantilelevel|percentile", "level|tau"),
@@ -41,7 +41,7 @@ NAMES = {
         "resolution|result|outcomes|resolved(to|as)|actual|(ground)?truth|truevalue|observed|happened|occurred"
         "|winner|correctanswer",
         "y",
-        "answer|label",
+        "answer|label|won|(actual|final|what|didit)(outcome|result|happen(ed)?)",
     ),
     "opened_at": (_dated("open(ed|s|ing)?|asked"),),
     "scheduled_close_at": (_dated("scheduledclos(e|ing)"),),
@@ -106,11 +106,12 @@ def find_header(rows: Sequence[Sequence[str]], layout: Layout) -> tuple[int, Lik
 
     full = min(max(filled), max(2, max(filled) - 1))  # a wide sheet's corner may be blank
     index = next(index for index, count in enumerate(filled) if count >= full)
+    has_corner = filled[index] > 1 and not rows[index][0].strip()
     for row in range(len(rows)):
         if names(index) == 2 and row >= index:
             break
         fuller = filled[row] > filled[index] and row == index + 1
-        is_data = any(NUMBER.fullmatch(cell) for cell in rows[row]) and row > index and filled[row] <= filled[index]
+        is_data = row > index and any(map(NUMBER.fullmatch, rows[row])) and filled[row] <= filled[index] + has_corner
         if (names(row) == 2 or (names(row) and fuller)) and not is_data:
             index = row
             break

@@ -14,13 +14,15 @@ from truthcast.io.assembly import assemble
 from truthcast.io.cells import INFO
 from truthcast.io.describing import describe_contest, describe_tables
 from truthcast.io.headers import plain
-from truthcast.io.inference.forecasts import chance_of
+from truthcast.io.inference.forecasts import chance_of, doubt_open_questions
 from truthcast.io.inference.roles import infer_layout
+from truthcast.io.inference.screening import leave_out_helpers
 from truthcast.io.inference.sheets import holds_forecasts, pick, pick_both
 from truthcast.io.inference.survey import Survey
 from truthcast.io.layout import OF_FORECASTS, OF_QUESTIONS, Layout
 from truthcast.io.matching import refuse_twins
 from truthcast.io.names import is_in, ranked
+from truthcast.io.outcomes import read_outcomes
 from truthcast.io.reshaping import read_tables
 from truthcast.io.sheet import Sheet
 from truthcast.io.sources import Source, open_source
@@ -33,7 +35,7 @@ class Reader:
     """Making one opens the input and infers its `layout`. `read` then follows that layout strictly."""
 
     def __init__(self, forecasts: Source, outcomes: Source | None, layout: Layout) -> None:
-        self.source, self.layout = forecasts, layout
+        self.source, self.given, self.layout = forecasts, layout, layout
         self.notes: list[str] = []
         self.is_frame = isinstance(forecasts, pl.DataFrame | pl.LazyFrame) or hasattr(forecasts, "iloc")
         self.sheets: list[Sheet] = []
@@ -54,7 +56,7 @@ class Reader:
             layout = frames.with_index_as_question(forecasts, sheet, layout)
             sheet = frames.with_index_and_outcomes(forecasts, sheet, by_position, layout)
         self.sheets = [sheet, results] if results else [sheet]
-        self.layout, self.notes = infer_layout(sheet, results, layout)
+        self.layout = infer_layout(sheet, results, layout)
         if unread:
             self.notes.append(f"Not read: {listed(sorted(sheet.public_name for sheet in unread))}.")
 
@@ -72,7 +74,12 @@ class Reader:
         if "outcome" not in results:
             rows.notes.append("There are no outcomes, so every question is open. See --outcome-column.")
         rivals = {*self.layout.rival, *(export.rivals if export else ())}
-        panel = assemble(rows, results, timing, export.kinds if export else {}, rivals)
+        outcomes = read_outcomes(results)
+        if not export:
+            vouched = {name for name, roles in self.given.roles().items() if "forecasts" in roles}
+            helpers = leave_out_helpers(rows, outcomes, {*vouched, *self.layout.keep, *rivals})
+            self.layout = replace(self.layout, role=[*self.layout.role, *(f"{name}=unused" for name in helpers)])
+        panel = assemble(rows, outcomes, timing, export.kinds if export else {}, rivals)
         if not panel.forecasters:
             raise InputError(" ".join([f"{rows.sheet.name} holds no forecast that counts.", *panel.notes]))
         if export:
@@ -83,6 +90,7 @@ class Reader:
         agreed = {name: value for name, value in settled.items() if results.settled.get(name, value) == value}
         self.layout = replace(self.layout, **agreed)  # type: ignore[arg-type]
         panel = replace(panel, reading=describe_tables(self.sheets, self.layout, panel))
+        panel = replace(panel, notes=(*panel.notes, *doubt_open_questions(panel, self.layout, self.given)))
         if not self.is_frame:
             return panel
         panel = frames.with_index_labels(panel, self.source, self.sheets[0], self.layout)

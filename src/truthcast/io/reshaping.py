@@ -52,7 +52,7 @@ def level_of(header: str) -> float | None:
     """
     if match := re.fullmatch(r"(?i)(?:q|p|quantile)?[ _]?(0?\.[0-9]+)", header):
         return float(match[1])
-    match = re.fullmatch(r"(?i)(?:q(?=[0-9]{2}|5)|p|(?=.*%))[ _]?([0-9]{1,2}(?:\.[0-9]+)?) ?%?", header)
+    match = re.fullmatch(r"(?i)(?:q(?=\d\d|5)|p|(?=.*(?:%|ile)))[ _]?(\d\d?(?:\.\d+)?) ?(%|th percentile)?", header)
     return round(float(match[1]) / 100, 12) if match else 0.5 if header.lower() == "median" else None
 
 

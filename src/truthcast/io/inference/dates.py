@@ -3,9 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from truthcast.io.inference.survey import CLOCK, Survey
+import polars as pl
+
+from truthcast.io.inference.survey import CLOCK, Column, Survey
 from truthcast.io.inference.wide import refuse_if_forecaster
 from truthcast.io.layout import DATES, flag
+from truthcast.io.times import parse_times
 
 CLOSES = ("closed_at", "scheduled_close_at", "deadline")
 NO_DEADLINE = "(date|last)?(ask|open|start|began|creat|publish|post|add|updat|modif|expect|resol)"
@@ -21,7 +24,9 @@ def claim_time(table: Survey, outcomes: Survey, shape: str) -> None:
         refuse_if_forecaster(table, column, "time")
     are_forecasts = table.layout.kind == "date" and shape != "long"
     others = [column for column in table.free if column.is_dates and column not in named and not are_forecasts]
-    has_close = bool(outcomes.having(*CLOSES, "resolved_at"))
+    # A lone column of dates cannot be both the time and the deadline.
+    may_close = [column for column in _possible_deadlines(outcomes) if column not in named]
+    has_close = bool(outcomes.having(*CLOSES, "resolved_at") or (may_close and {*named, *others} - {*may_close}))
     # A date that is the same throughout each question describes the question, if another date does not.
     is_only = has_close and len(named) == 1 and not others
     moving = [column for column in named + others if not keys or is_only or table.varies(column, keys)]
@@ -57,10 +62,23 @@ def refuse_unused_deadlines(table: Survey, apart: Survey | None) -> None:
             f"the column {column.name!r} looks like a deadline, but deadlines are read from the outcomes. "
             f"Move it there, or late forecasts would count; or pass --ignore {column.name!r}."
         )
+    for column in _possible_deadlines(outcomes):
+        raise outcomes.error(
+            f"the column {column.name!r} holds dates. If it is the deadline, late forecasts would count without "
+            f"it. Pass {flag('closed_at', column.name)} to use it, or --ignore {column.name!r}."
+        )
+
+
+def _possible_deadlines(outcomes: Survey) -> list[Column]:
     keys = outcomes.having("question")
-    for column in outcomes.free if keys else ():
-        if column.is_dates and not re.match(NO_DEADLINE, column.key) and not outcomes.varies(column, keys):
-            raise outcomes.error(
-                f"the column {column.name!r} holds dates. If it is the deadline, late forecasts would count without "
-                f"it. Pass {flag('closed_at', column.name)} to use it, or --ignore {column.name!r}."
-            )
+    dates = [column for column in outcomes.free if keys and column.is_dates and not re.match(NO_DEADLINE, column.key)]
+    return [column for column in dates if not outcomes.varies(column, keys)]
+
+
+def date_order(table: Survey) -> str | None:
+    """In a table that holds the outcomes too, the forecasts' times and the questions' dates settle it together."""
+    settled, columns = {"date_order": table.layout.date_order}, table.having("time", *DATES)
+    days = {day[0] for c in columns for cell in c.values if (day := re.match(r"([0-9]{1,2}[-/.]){2}[0-9]+", cell))}
+    if days and table.having("time") and table.having(*DATES):
+        parse_times(pl.Series(sorted(days)), table.layout.date_order, settled=settled)
+    return settled["date_order"]

@@ -4,12 +4,14 @@ import re
 
 import polars as pl
 
+from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
-from truthcast.io.headers import REMARK, rank
+from truthcast.io.headers import NUMBER, REMARK, plain, rank
 from truthcast.io.inference.survey import Column, Survey
-from truthcast.io.layout import flag, roles_of_forecasts
+from truthcast.io.layout import Layout, flag, roles_of_forecasts
 from truthcast.io.numbers import LIST
 from truthcast.io.outcomes import MEANINGS
+from truthcast.questions.panel import UNRESOLVED, Panel
 
 NEUTRAL = ("forecast", "prediction", "predicted", "pred", "estimate", "value")
 """Headers that suit a probability and an amount alike."""
@@ -68,16 +70,35 @@ def _kind(table: Survey, outcomes: Survey, shape: str, columns: list[Column]) ->
     in_words = is_yes_no and all(word[0].isalpha() for word in words)
     if outcomes.having("low") and not in_words:
         return "number"
-    if shape == "long" and (columns[0].key == "value" or {"observed", "true_value"} & set(table.sheet.headers)):
-        return "probability" if in_words or (MEANINGS.keys() >= words > set() and all(within_one)) else "number"
+    is_binary = MEANINGS.keys() >= words > set()
+    too_large = [not 0 <= number <= 100 for column in columns for number in column.numbers]
     cells = [cell for column in columns for cell in column.cells if cell in column.values]
-    is_signed = not words and any("%" in text for text in (*cells, *(column.header for column in columns)))
-    if is_yes_no or is_signed or not cells or 2 * sum(within_one) >= len(within_one) > 0:
-        return "probability"
+    if shape == "long" and (columns[0].key == "value" or {"observed", "true_value"} & set(table.sheet.headers)):
+        if in_words or (is_binary and all(within_one)):
+            return "probability"
+        if not is_binary or any(too_large):
+            return "number"
+    elif words and not is_yes_no and all(map(NUMBER.fullmatch, words)) and 2 * sum(too_large) > len(too_large):
+        return "number"
+    else:
+        is_signed = not words and any("%" in text for text in (*cells, *(column.header for column in columns)))
+        if is_yes_no or is_signed or not cells or 2 * sum(within_one) >= len(within_one) > 0:
+            return "probability"
     raise table.error(
-        f"forecasts such as {cells[0]!r} could be chances in percent or amounts, and no yes/no outcome settles it. "
+        f"forecasts such as {cells[0]!r} could be chances in percent or amounts, and no outcome settles it. "
         "Pass --kind number (or date) for amounts, or --kind probability for chances."
     )
+
+
+def doubt_open_questions(panel: Panel, layout: Layout, given: Layout) -> list[str]:
+    """Under a header such as forecast, only an outcome shows that 72 is a chance. An open question has none."""
+    headers = [name for name, roles in layout.roles().items() if "probability" in roles]
+    is_guess = layout.scale == "percent" and not (given.scale or given.kind) and layout.kind == "probability"
+    if not is_guess or not any(plain(name) in NEUTRAL and "%" not in name for name in headers):
+        return []
+    names = [str(panel.questions[at]) for at in (panel.outcomes == UNRESOLVED).nonzero()[0] if panel.widths[at] == 1]
+    note = f"Read as chances in percent, like the resolved questions: {listed(names, 3)}."
+    return [f"{note} If any is an amount, add a column headed kind, with number or yes/no."] * bool(names)
 
 
 def chance_of(table: Survey) -> str | None:

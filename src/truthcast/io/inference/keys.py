@@ -4,7 +4,7 @@ from truthcast._runtime.wording import listed
 from truthcast.io.headers import rank
 from truthcast.io.inference.sheets import PATH
 from truthcast.io.inference.survey import Column, Survey
-from truthcast.io.inference.wide import ROW_NUMBERS
+from truthcast.io.inference.wide import ROW_NUMBERS, could_be_forecasts
 from truthcast.io.layout import DATES
 
 
@@ -32,6 +32,8 @@ def claim_keys(table: Survey, apart: Survey | None, shape: str) -> None:
         _claim_first_column(table)
     elif shape != "questions":
         _claim_scoringutils(table)
+        if table.having("forecaster") and table.suiting("question") == table.columns[:1]:
+            table.claim("question", table.columns[:1])
         table.require("question")
     if apart:
         _claim_alike(apart, table, set(table.sheet.headers) if shape == "questions" else None)
@@ -96,9 +98,10 @@ def _claim_first_column(table: Survey) -> None:
     """Under an unfamiliar header, a first column of whole numbers could be a forecaster's."""
     first, is_number = next((c for c in table.columns if c.values), None), table.layout.kind in ("number", "date")
     if first and not first.roles and (not first.is_numbers or first.is_whole):
-        familiar = first.key in (*ROW_NUMBERS, "round", "day", "week") or rank("question", first.key) is not None
-        if not first.is_numbers or familiar or (min(first.numbers, default=0) > 100 and not is_number):
-            first.roles = ["question"]
+        familiar = (
+            first.key in (*ROW_NUMBERS, "round", "day", "week", "year") or rank("question", first.key) is not None
+        )
+        first.roles = ["question"] * (familiar or not could_be_forecasts(table, first))
     elif is_number:  # a sheet of nothing but amounts has its rows numbered
         return
     table.require("question")

@@ -3,20 +3,21 @@
 from dataclasses import replace
 from typing import Any
 
+from truthcast._runtime.wording import listed
 from truthcast.io.headers import rank
-from truthcast.io.inference.dates import claim_time, refuse_unused_deadlines
-from truthcast.io.inference.forecasts import claim_long, settle_kind
+from truthcast.io.inference.dates import claim_time, date_order, refuse_unused_deadlines
+from truthcast.io.inference.forecasts import PICKS, claim_long, settle_kind
 from truthcast.io.inference.keys import claim_keys
 from truthcast.io.inference.sheets import PATH
 from truthcast.io.inference.survey import FRACTION, Column, Survey
-from truthcast.io.inference.wide import ROW_NUMBERS, claim_wide, refuse_if_forecaster
-from truthcast.io.layout import DATES, OF_FORECASTS, OF_QUESTIONS, Layout
+from truthcast.io.inference.wide import ROW_NUMBERS, claim_wide, refuse_if_forecaster, sum_to_one
+from truthcast.io.layout import DATES, OF_FORECASTS, OF_QUESTIONS, Layout, flag
 from truthcast.io.reshaping import level_of
 from truthcast.io.sheet import Sheet
 
 
-def infer_layout(sheet: Sheet, results: Sheet | None, given: Layout) -> tuple[Layout, list[str]]:
-    """The layout, with a role for every column that has cells, and notes on the columns that it leaves out."""
+def infer_layout(sheet: Sheet, results: Sheet | None, given: Layout) -> Layout:
+    """The layout, with a role for every column that has cells."""
     table = Survey(sheet, given, OF_FORECASTS if results else (*OF_FORECASTS, *OF_QUESTIONS))
     apart = Survey(results, given, OF_QUESTIONS, is_outcomes=True) if results else None
     if apart:
@@ -39,10 +40,15 @@ def infer_layout(sheet: Sheet, results: Sheet | None, given: Layout) -> tuple[La
     refuse_unused_deadlines(table, apart)
     for column in table.having(*OF_QUESTIONS) if apart else ():  # the outcomes alone describe the questions
         column.roles = [role for role in column.roles if role not in OF_QUESTIONS] or ["unused"]
-    notes = [] if shape == "long" else claim_wide(table, apart or table, shape)
+    if shape != "long":
+        claim_wide(table, apart or table, shape)
+    if shape != "questions" and not (apart or table.having("outcome")):
+        _claim_outcome_by_values(table, shape)
     found: dict[str, Any] = {name: None for name in vars(given) if name.endswith("_column")}
-    found |= {"shape": shape, **settle_kind(table, apart or table, shape)}
-    return replace(given, role=_roles(table), outcomes_role=_roles(apart) if apart else (), **found), notes
+    found |= {"shape": shape, "date_order": date_order(table), **settle_kind(table, apart or table, shape)}
+    if found["kind"] == "number" and shape != "long" and not given.kind:  # which changes what the columns could be
+        return infer_layout(sheet, results, replace(given, kind="number"))
+    return replace(given, role=_roles(table), outcomes_role=_roles(apart) if apart else (), **found)
 
 
 def _shape(table: Survey, apart: Survey | None) -> str:
@@ -52,7 +58,10 @@ def _shape(table: Survey, apart: Survey | None) -> str:
     questions = questions or [c for c in table.columns if c.mostly(asked.__contains__) and not c.is_numbers]
     people = table.candidates("forecaster")
     has_people = table.candidates("forecaster", 0) + [c for c in table.candidates("forecaster", 2) if not c.is_numbers]
-    if table.having("probability", "value") or _is_long(table, questions, bool(has_people)):
+    happened = {word for column in (apart or table).candidates("outcome", 1) for word in column.values}
+    numeric = [column for column in table.free if column.is_numbers and column not in questions + people]
+    has_options = questions and has_people and happened & {column.header for column in numeric} and sum_to_one(numeric)
+    if table.having("probability", "value") or (not has_options and _is_long(table, questions, bool(has_people))):
         return "long"
     if not questions:
         has_names = people and not (people[0].is_numbers or table.candidates("outcome", 1))
@@ -62,8 +71,7 @@ def _shape(table: Survey, apart: Survey | None) -> str:
         return "forecasters"
     # Options too may be called 0.25 and 0.5, but then each row sums to 1.
     levels = [column for column in table.free if level_of(column.header)]
-    total = sum(number for column in levels for number in column.numbers_in(column.cells[:1]))
-    return "quantiles" if len(levels) > 1 and min(abs(total - 1), abs(total / 100 - 1)) > 0.03 else "options"
+    return "quantiles" if len(levels) > 1 and not sum_to_one(levels) else "options"
 
 
 def _is_long(table: Survey, questions: list[Column], has_people: bool) -> bool:
@@ -99,11 +107,27 @@ def _claim_facts(table: Survey, shape: str) -> None:
             column.roles += [role] * all(other in keys for other in table.having(role))
 
 
+def _claim_outcome_by_values(table: Survey, shape: str) -> None:
+    """With no other outcome, a column that says yes to some questions and no to others must not pass unseen."""
+    found = [column for column in table.suiting("outcome") if len(column.values) > 1]
+    found = [c for c in found if not c.is_given and not table.varies(c, table.having("question", "option"))]
+    # Beside one person's forecast, an answer could be their own.
+    if len(found) == 1 and rank("outcome", found[0].key) == 3 and not (shape == "long" and PICKS.match(found[0].key)):
+        found[0].roles = ["outcome"]
+    elif found:
+        name, other = found[-1].name, "--keep" if found[-1].roles else "--ignore"
+        raise table.error(
+            f"no column is headed outcome, but {listed([column.name for column in found])} could be it, holding only "
+            f"yes and no, or 1 and 0. Pass {flag('outcome', name)}, or {other} {name!r} if it is not."
+        )
+
+
 def _holds_no_forecasts(table: Survey, column: Column, role: str) -> bool:
     """Beside forecasters' names, a header such as weight may be one more of them."""
     is_number = table.layout.kind in ("number", "date")
     if role == "outcome":
-        return not rank(role, column.key) or is_number or not column.is_numbers or column.is_yes_no
+        is_chance = column.is_numbers and not column.is_yes_no and max(column.numbers, default=0) <= 100
+        return not rank(role, column.key) or is_number or not is_chance
     if role in ("low", "high"):
         return is_number or bool(table.candidates("kind"))
     mostly_one = role == "weight" and 2 * sum(cell in ("1", "1.0") for cell in column.cells) >= len(column.cells)

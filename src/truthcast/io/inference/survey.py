@@ -66,7 +66,7 @@ class Column:
 
     def fits(self, role: str) -> bool:
         """Whether the values agree with a role that the header suggests."""
-        if role in ("question", "forecaster"):
+        if role in ("question", "forecaster", "group", "series"):
             return bool(self.values) and not self.mostly(FRACTION.fullmatch)
         if not self.values:
             return role != "time"
@@ -167,13 +167,24 @@ class Survey:
         rows = [row for row in zip(*(column.cells for column in columns), strict=True) if any(row)]
         return len(rows) - len(set(rows))
 
-    def require(self, *roles: str) -> None:
-        for role in roles:
-            if not self.having(role):
-                raise self.error(
-                    f"there is no {role} column; the header reads {listed(self.sheet.headers, 12)}. "
-                    f"Head a column {role!r}, or name yours with {flag(role, outcomes=self.is_outcomes)}."
-                )
+    def require(self, *roles: str, otherwise: str = "") -> None:
+        """Refuse unless each role has a column, naming those whose values would suit it."""
+        lines = [f"the header reads {listed(self.sheet.headers, 12)}."]
+        for role in (role for role in roles if not self.having(role)):
+            names = [column.name for column in self.suiting(role)]
+            option = flag(role, names[0] if len(names) == 1 else "HEADER", outcomes=self.is_outcomes)
+            guess = f" The values suggest {listed(names, 6)}." if names else ""
+            lines.append(f"There is no {role} column.{guess} Head one {role!r}, or pass {option}.")
+        if lines[1:]:
+            raise self.error("\n".join([*lines, otherwise]).strip())
+
+    def suiting(self, role: str) -> list[Column]:
+        """The spare columns whose values suit a role, whatever their headers."""
+        spare = [c for c in self.columns if c.roles in ([], ["forecasts"]) and c.is_yes_no == (role == "outcome")]
+        if role == "probability":
+            return [column for column in spare if column.is_numbers and all(0 <= n <= 100 for n in column.numbers)]
+        keys = self.having("question") if role == "forecaster" else []
+        return [c for c in spare if c.fits(role) and not c.is_dates and (not keys or self.varies(c, keys))]
 
     def rivalry(self, role: str, rivals: Sequence[Column]) -> InputError:
         return self.error(
