@@ -3,6 +3,7 @@ import pytest
 from contests import assert_same, random_contest
 
 import truthcast
+from truthcast._runtime import cores
 from truthcast._runtime.compiled import compiling
 
 CODES = np.array([0, 0, 1]), np.array([0, 1, 0]), np.array([0.2, 0.4, 0.6])
@@ -74,3 +75,23 @@ def test_bad_settings_are_refused(setting):
 
 def test_a_masked_outcome_is_an_open_question():
     assert truthcast.run([[0.9, 0.4], [0.2, 0.6]], np.ma.array([1, 0], mask=[0, 1])).summary["open"] == 1
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_sharing_the_checks_between_cores_misses_no_fault_and_changes_no_row(seed, monkeypatch):
+    random = np.random.default_rng(seed)
+    question, forecaster = np.nonzero(random.random((9, 5)) < 0.6)
+    order = np.roll(np.arange(len(question)), seed)
+    long, outcomes = [question[order], forecaster[order], random.random(len(order))], np.ones(9)
+    expected = truthcast.run(tuple(long), outcomes)
+    monkeypatch.setattr(cores, "WORTH_SHARING", 1)
+    monkeypatch.setattr(cores, "usable_cores", lambda: 3)
+    assert_same(expected, truthcast.run(tuple(long), outcomes), tolerance=0)
+    place = random.integers(len(order))
+    with pytest.raises(truthcast.InputError, match="twice"):
+        truthcast.run(tuple(np.insert(column, place, column[place]) for column in long), outcomes)
+    for column, bad in ((0, -1), (0, 9), (1, -1), (2, 1.5)):
+        spoiled = [values.copy() for values in long]
+        spoiled[column][place] = bad
+        with pytest.raises(truthcast.InputError, match=rf"\[{place}\] is {bad}"):
+            truthcast.run(tuple(spoiled), outcomes)

@@ -9,6 +9,7 @@ nothing: its caller checks the input and provides the arrays. Methods are resolv
 the engine is specialised to its learner, pool and rule and still hits numba's disk cache.
 """
 
+import functools
 import logging
 import os
 import sys
@@ -16,7 +17,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from functools import partial
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 
 from truthcast._runtime import cache
@@ -120,6 +120,11 @@ def viewed(argument: Any) -> Any:
     return memoryview(argument) if getattr(argument, "ndim", 0) == 1 and not argument.dtype.names else argument
 
 
+@functools.cache  # so that a process says it once
+def _mention_the_wait() -> None:
+    logging.getLogger("truthcast.compiler").info("Compiling for large contests. This takes some seconds, once.")
+
+
 class Loop(Generic[P, R]):
     """A kernel that Python calls: `loop.sized(steps)(*arguments)`. It releases the GIL once compiled."""
 
@@ -155,12 +160,10 @@ class Loop(Generic[P, R]):
                 cache.remember(self._name(variant), earlier + done)
             return self.interpreted
         if _IN_BACKGROUND.get() and (variant not in self._compilers or self._compilers[variant].is_alive()):
-            return self.interpreted if variant in self._compilers else partial(self._start_compiling, variant)
+            return self.interpreted if variant in self._compilers else functools.partial(self._start_compiling, variant)
         if self._recall(variant) is not None:
             if self._compile_seconds >= LONG_WAIT and variant not in self._compilers:
-                logging.getLogger("truthcast.compiler").info(
-                    "Compiling for large contests. This takes some seconds, once."
-                )
+                _mention_the_wait()
             self._earlier_steps[variant] = None
             cache.remember(self._name(variant), None)
         return self.compiled()

@@ -16,7 +16,7 @@ from truthcast.engine.steps import Workspace
 from truthcast.engine.table import table_of
 from truthcast.engine.two_passes import play_in_passes
 from truthcast.learners.base import Horizon
-from truthcast.questions.panel import ANNULLED, Panel
+from truthcast.questions.panel import ANNULLED, NEVER, UNRESOLVED, Panel
 from truthcast.questions.question import Everyone, ForecasterSubset, Who
 
 STEPS_PER_QUESTION = 18
@@ -40,9 +40,8 @@ class Replay:
         self.state = state
         self.table = table_of(panel, state, takes_turns=panel.calendar is None)
         self.journal = Journal.blank(int(panel.starts[-1]) if journal else 0)
-        is_open = panel.sizes > 0
-        is_open[closing] = False
-        self._open = np.flatnonzero(is_open).astype(np.uint32)
+        never_closed = panel.outcomes == UNRESOLVED if panel.calendar is None else panel.calendar.closed == NEVER
+        self._open = np.flatnonzero(never_closed & (panel.sizes > 0)).astype(np.uint32)
         self._layout = self.table.layout, panel.history is None
         self._work = workspace_for(panel)
         if state.pool.draws:
@@ -87,7 +86,8 @@ class Replay:
 
 def horizon_of(panel: Panel, closing: Codes) -> int:
     """The questions that the rate `paper` is tuned to: those that close and are not annulled."""
-    return int(np.count_nonzero(panel.outcomes[closing] != ANNULLED))
+    annulled = panel.outcomes == ANNULLED
+    return len(closing) - int(np.count_nonzero(annulled[closing]) if annulled.any() else 0)
 
 
 def steps_in(panel: Panel) -> int:

@@ -1,5 +1,6 @@
 """NumPy input: a questions × forecasters (× options) array, or long arrays of integer codes."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from truthcast._runtime.arrays import Codes, Floats, Ints
 from truthcast._runtime.compiled import Loop
+from truthcast._runtime.cores import in_shares, largest
 from truthcast._runtime.wording import counted
 from truthcast.errors import InputError
 from truthcast.questions.building import Answers, Questions, build_panel
@@ -86,21 +88,36 @@ def _from_codes(question: Any, forecaster: Any, chances: Floats, has_gaps: bool,
         answered = ~np.isnan(chances.reshape(len(chances), -1)[:, 0])
         question, forecaster, chances = question[answered], forecaster[answered], chances[answered]
     starts, who = np.empty(questions + 1, np.int64), np.empty(len(question), np.uint32)
-    rows_of = _ROWS.sized(len(question) // 4)
-    stuck = rows_of(question, forecaster, starts, who, np.full(forecasters, -1, np.int32))
+    stuck = _fill_rows(question, forecaster, forecasters, starts, who)
     if stuck >= 0:
         _highest_code(given, questions, "question codes", "Each must be a position in the outcomes.")
         order = np.empty(len(question), np.int64)
         _ORDER.sized(len(question) // 8)(question, offsets(np.bincount(question, minlength=questions)), order)
         question, forecaster, chances = question[order], forecaster[order], chances[order]
-        stuck = rows_of(question, forecaster, starts, who, np.full(forecasters, -1, np.int32))
+        stuck = _fill_rows(question, forecaster, forecasters, starts, who)
     if stuck >= 0:
         raise InputError(f"Forecaster {forecaster[stuck]} answers question {question[stuck]} twice. Keep one forecast.")
     return Answers(starts, who, chances.reshape(-1)), forecasters
 
 
+def _fill_rows(question: Any, forecaster: Any, forecasters: int, starts: Ints, who: Codes) -> int:
+    """Fill `starts` and `who`. Returns the first place that is out of order or a repeat, or else −1."""
+    rows, count = _ROWS.sized(len(question) // 4), len(starts) - 1
+    starts[count] = len(who)
+
+    def fill(first: int, last: int) -> int:
+        # If the questions are not in order, these places are wrong, and some share will find that out.
+        place, end = (
+            bisect_left(question, first) if first else 0,
+            bisect_left(question, last) if last < count else len(who),
+        )
+        return rows(question, forecaster, starts, who, np.full(forecasters, -1, np.int32), first, last, place, end)
+
+    return next((stuck for stuck in in_shares(fill, count, len(who)) if stuck >= 0), -1)
+
+
 def _highest_code(codes: Any, limit: int, name: str, remedy: str) -> int:
-    highest = int(codes.view(f"u{codes.itemsize}").max())  # a negative code reads as a huge one
+    highest = largest(codes.view(f"u{codes.itemsize}"))  # a negative code reads as a huge one
     if highest >= min(limit, np.iinfo(codes.dtype).max + 1):
         refuse_first((codes < 0) | (codes >= limit), codes, name, remedy)
     return highest
@@ -171,19 +188,20 @@ def _order(question: Any, next_place: Ints, order: Ints) -> None:
         next_place[question[row]] += 1
 
 
-def _rows(question: Any, forecaster: Any, starts: Ints, who: Codes, last_answered: Any) -> int:
-    """Fill `starts` and `who`. Returns the first place that is out of order or a repeat, or else −1."""
-    place = 0
-    for number in range(len(starts) - 1):
-        starts[number] = place
-        while place < len(who) and question[place] == number:
+def _rows(
+    question: Any, forecaster: Any, starts: Ints, who: Codes, last_answered: Any, first: int, last: int, place: int,
+    end: int,
+) -> int:  # fmt: skip
+    """`_fill_rows` for the questions `first:last`, which should have the places `place:end`."""
+    for number in range(first, last):
+        starts[number] = place = max(place, 0)  # so that the compiler drops its tests for a negative index
+        while place < end and question[place] == number:
             code = who[place] = np.uint32(forecaster[place])
             if last_answered[code] == number:
                 return place
             last_answered[code] = number
             place += 1
-    starts[-1] = place
-    return place if place < len(who) else -1
+    return place if place < end else -1
 
 
 _SQUEEZE, _ORDER, _ROWS = Loop(_squeeze), Loop(_order), Loop(_rows)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from truthcast._runtime.arrays import Floats
+from truthcast._runtime.cores import largest
 from truthcast.errors import InputError
 
 SUM_TOLERANCE = 0.03
@@ -25,8 +26,7 @@ def as_floats(values: Any, name: str) -> Floats:
 
 def all_chances(values: Floats) -> bool:
     """A quick yes in one pass: read as integers, NaN and anything outside [0, 1] exceed the bits of 1."""
-    bits = values.view(np.uint64)
-    return not bits.size or bits.item(bits.argmax()) <= _BITS_OF_ONE  # `max` takes longer to start
+    return largest(values.view(np.uint64)) <= _BITS_OF_ONE
 
 
 def refuse_first(bad: Any, values: Any, name: str, remedy: str) -> None:
