@@ -172,3 +172,23 @@ def test_a_name_given_as_text_and_as_a_number_is_refused(first, second):
 def test_a_whole_kind_cannot_be_given_a_range_as_well():
     with pytest.raises(InputError, match="given whole"):
         Tournament().ask("price", kind=kind_of(levels=[0.1, 0.9]), low=0, high=10)
+
+
+@pytest.mark.parametrize("odd", [{"b": 0.5, "c": 0.2, "a": 0.31}, [0.31, 0.5, 0.2], {"a": 1, "b": -0.0, "c": 0}])
+def test_options_from_a_whole_crowd_are_read_as_they_are_one_by_one(odd):
+    crowd, together, apart = {"ann": {"a": 0.1, "b": 0.2, "c": 0.69}, "bob": odd}, Tournament(), Tournament()
+    together.forecasts("q", crowd)
+    for name, forecast in crowd.items():
+        apart.forecast("q", name, forecast)
+    assert together.consensus("q") == apart.consensus("q")
+
+
+@pytest.mark.parametrize(
+    "bad", [{"a": 0.5, "b": 0.9}, {"a": 1.5, "b": -0.5}, {"a": 0.5, "x": 0.5}, {"a": None, "b": 1}]
+)
+def test_one_bad_forecast_on_options_is_named_and_none_is_taken(bad):
+    stream = Tournament()
+    stream.ask("q", options=["a", "b"])
+    with pytest.raises(InputError, match="bob's forecast"):
+        stream.forecasts("q", {"ann": {"a": 0.5, "b": 0.5}, "bob": bad})
+    assert stream.consensus("q") is None

@@ -6,13 +6,14 @@ import struct
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from truthcast.errors import InputError
-from truthcast.questions.chances import all_chances
-from truthcast.questions.kinds import Kind, YesNo
+from truthcast.questions.chances import all_chances, as_floats, rescaled
+from truthcast.questions.kinds import Choice, Kind, YesNo
 from truthcast.questions.panel import NO_CODE, UNRESOLVED, Label
 from truthcast.questions.times import NEVER, Moment, microseconds
 
@@ -76,6 +77,8 @@ class UnsettledQuestion:
         """The forecasts as plain numbers. Refuses all of them if one is bad."""
         if type(self.kind) is YesNo and forecasts and _are_plain_chances(forecasts.values()):
             return forecasts
+        if isinstance(self.kind, Choice) and (rows := _plain_choices(self.kind, forecasts.values())):
+            return dict(zip(forecasts, rows, strict=True))
         return {forecaster: self.checked_one(forecaster, forecast) for forecaster, forecast in forecasts.items()}
 
     def checked_one(self, forecaster: Label, forecast: Any) -> Any:
@@ -97,6 +100,17 @@ def _are_plain_chances(values: Collection[Any]) -> bool:
         return isinstance(sum(values), float) and all_chances(np.frombuffer(struct.pack(f"{len(values)}d", *values)))
     except (TypeError, ValueError, OverflowError, struct.error):
         return False
+
+
+def _plain_choices(kind: Choice, forecasts: Collection[Any]) -> list[list[float]] | None:
+    """A quick way to read {option: chance} for a whole crowd. None leaves it to be read, or refused, one by one."""
+    if any(type(forecast) is not dict or len(forecast) != kind.width for forecast in forecasts):
+        return None
+    try:
+        chances = as_floats(list(map(itemgetter(*kind.options), forecasts)), "")
+        return rescaled(chances, "").tolist() if chances.ndim == 2 and all_chances(chances) else None
+    except (KeyError, InputError):
+        return None
 
 
 def checked_name(name: object, of: str) -> Label:

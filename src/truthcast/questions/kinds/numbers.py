@@ -24,6 +24,7 @@ _DAY = 86_400_000_000
 _FIRST_DAY, _LAST_DAY = (datetime.min - _EPOCH).days, (datetime.max - _EPOCH).days
 
 
+@lru_cache(maxsize=1024)
 def level_key(level: float) -> str:
     """A level as it is written in a forecast's keys, such as "0.1"."""
     return np.format_float_positional(level, 12, trim="-")
@@ -64,7 +65,7 @@ class Number(Kind):
     @classmethod
     def read_value(cls, given: Any, label: str) -> float:
         try:
-            value = math.nan if isinstance(given, bool | np.bool_) else float(given)
+            value = math.nan if isinstance(given, (bool, np.bool_)) else float(given)
         except (TypeError, ValueError, OverflowError):
             value = math.nan
         if not abs(value) <= LARGEST:
