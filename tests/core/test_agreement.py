@@ -1,5 +1,8 @@
 """Files and streams agree on any sequence of events, for every learner and every kind of question."""
 
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from contests import assert_same
@@ -71,6 +74,14 @@ def test_one_consensus_read_in_the_middle_of_an_instant_is_that_of_the_whole_res
         return stream
 
     through_stream(random_season(4), look, timing=timing, pool=pool)
+
+
+@pytest.mark.parametrize("timing", ["final", "average"])
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda stream: pickle.loads(pickle.dumps(stream))])
+def test_a_copied_or_pickled_stream_carries_on_alike(timing, duplicate):
+    season, calls = random_season(6), iter(range(10**6))
+    copied = through_stream(season, lambda stream: stream if next(calls) % 9 else duplicate(stream), timing=timing)
+    assert_same(through_stream(season, timing=timing), copied, tolerance=0)
 
 
 @pytest.mark.parametrize("timing", ["final", "average"])

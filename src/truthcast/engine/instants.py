@@ -24,10 +24,10 @@ def _play(
     first: int,
     last: int,
 ) -> None:
-    """Play the instants `first:last`. Then give each of `previews` the consensus that it would get if it closed,
-    as one of so many that close `together`.
+    """Play the instants `first:last`. Then give each of `previews` the consensus that it would get if it closed.
 
-    All of an instant's closes come first, so no consensus sees an outcome of its own instant.
+    A preview counts as one of `together` closes. All of an instant's closes come first, so no consensus sees an
+    outcome of its own instant.
     """
     closing, resolving = schedule.closing, schedule.resolving
     for instant in range(first, last + 1):

@@ -95,6 +95,7 @@ def resolve(
     settle(state, question, losses)
     _note_shares(state.learner, who, journal.shares_after)
     state.learner.after_settlement(int(state.records.totals["forecasters"]))
+    # The pool comes last because the consensus takes long to work out, and the processor can do the rest meanwhile.
     if question.standing:
         if question.shape.form == NUMBERS:
             state.numbers.learn(question, question.happened)

@@ -1,6 +1,5 @@
 """Play one instant of a stream. Its questions are set out on a stage, and go through the same loop as a file's."""
 
-import copy
 import math
 from collections.abc import Callable, Collection, Sequence
 from operator import gt
@@ -11,7 +10,7 @@ import numpy as np
 from truthcast._runtime.arrays import Codes
 from truthcast._runtime.compiled import viewed
 from truthcast.contest.stream.questions import Scored, UnsettledQuestion, in_seat_order
-from truthcast.contest.stream.stage import Needs, Seating, Stage
+from truthcast.contest.stream.stage import Seating, Stage, StageRoom
 from truthcast.engine import steps
 from truthcast.engine.instants import PLAY
 from truthcast.engine.replay import steps_for
@@ -39,6 +38,10 @@ class StreamEngine:
         self.series_room = 0
         self.closes = 0
         """How many answered questions have closed, which says which random draw comes next."""
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        """Set up what is kept only to save time."""
         self._stage: Stage | None = None
         self._compiled: Callable[..., None] | None = None
         """The machine code for this stage and this layout of the state."""
@@ -48,9 +51,18 @@ class StreamEngine:
         self._last_listed = self._seating
         """The last seating that was made, and the last that was added to `listed`."""
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A stage and machine code cannot be pickled."""
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved, state=saved["state"].copy().side_by_side())
+        self._start_afresh()
+
     def copy(self) -> "StreamEngine":
         """For a look at what an unfinished instant would do."""
-        twin = copy.copy(self)
+        twin = object.__new__(StreamEngine)
+        vars(twin).update(vars(self))  # the stage too, which is scratch
         twin.state, twin.listed = self.state.copy().side_by_side(), set(self.listed)
         return twin
 
@@ -130,10 +142,11 @@ class StreamEngine:
             count, width = len(question.revisions or question.standing), question.kind.width
             forecasts, values, columns = forecasts + count, values + count * width, columns + width
             times, history = times or bool(question.times), history or bool(question.revisions)
-        needs = len(cast), forecasts, values, columns, columns > len(cast) or self.series_room > 0, times, history
-        room = self._stage.room if self._stage else Needs()
+        other_kinds = columns > len(cast) or self.series_room > 0
+        needs = len(cast), forecasts, values, columns, other_kinds, times, history
+        room = self._stage.room if self._stage else StageRoom()
         if self._stage is None or any(map(gt, needs, room)):
-            self._stage, self._compiled = Stage(self.state, room.grown_for(Needs(*needs))), None
+            self._stage, self._compiled = Stage(self.state, room.grown_for(StageRoom(*needs))), None
         return self._stage
 
     def _seated(self, question: UnsettledQuestion) -> tuple[Seating, Sequence[Any]]:

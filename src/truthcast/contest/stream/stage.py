@@ -25,7 +25,7 @@ from truthcast.questions.panel import History, Label
 from truthcast.questions.question import DRAWN, RANGE, ForecasterSubset, option_labels
 
 
-class Needs(NamedTuple):
+class StageRoom(NamedTuple):
     """What a stage must have room for. Each count is a total over the instant's questions."""
 
     questions: int = 0
@@ -38,10 +38,12 @@ class Needs(NamedTuple):
     times: bool = False
     history: bool = False
 
-    def grown_for(self, needs: "Needs") -> "Needs":
+    def grown_for(self, needs: "StageRoom") -> "StageRoom":
         """A count that is too small is doubled, so that a stage is seldom made again."""
         larger = (need if isinstance(need, bool) else 2 * need for need in needs)
-        return Needs._make(have if need <= have else more for have, need, more in zip(self, needs, larger, strict=True))
+        return StageRoom._make(
+            have if need <= have else more for have, need, more in zip(self, needs, larger, strict=True)
+        )
 
 
 class Seating:
@@ -54,7 +56,7 @@ class Seating:
 
 
 class Stage:
-    def __init__(self, state: EngineState, room: Needs) -> None:
+    def __init__(self, state: EngineState, room: StageRoom) -> None:
         count, per_column = room.questions, max(state.pool.features, state.numbers.features)
         columns = _ints(count + 1)
         shapes = (Shapes if room.other_kinds else YesNoShapes)(
