@@ -74,3 +74,17 @@ def test_an_open_question_that_could_be_an_amount_is_pointed_out(read):
 
 def test_a_json_record_may_hold_one_persons_forecasts(read):
     assert read('[{"name": "a", "forecasts": {"q1": 0.9, "q2": 0.2}}]', OUTCOMES).forecasts.tolist() == [0.9, 0.2]
+
+
+def test_a_folder_of_tables_under_one_header_is_one_table(save, read):
+    for who in "ab":
+        path = save(f"question,model,prob\nq1,{who},0.9\n", f"models/{who}1.csv")
+    assert read(path.parent, OUTCOMES).forecasters == ["a", "b"]
+    save("question,model,prob\nq1,c,0.9\n", "models/forecasts.csv")
+    assert read(path.parent, OUTCOMES).forecasters == ["c"]
+
+
+def test_a_column_for_the_chance_of_no_is_not_one_more_forecaster(refusal, read):
+    sheet = "question,Ann,Ann_no,Bob,outcome\nq1,90,10,50,1\nq2,25,75,60,0\nq3,65,35,20,1\n"
+    assert "'Ann_no' could be a forecaster or the opposite of 'Ann'" in refusal(sheet)
+    assert "'Cy' could be the opposite of 'Ann'" in read(sheet.replace("Ann_no", "Cy")).notes[0]

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from truthcast._runtime.arrays import Bools, Codes, Floats, Ints
-from truthcast.io.numbers import from_percent, is_missing, parse_numbers
+from truthcast.io.numbers import is_missing, parse_fractions, parse_numbers
 from truthcast.io.table import Table
 from truthcast.io.times import DATE, DAY, parse_times
 from truthcast.questions.kinds import LARGEST
@@ -59,11 +59,9 @@ def read_values(table: Table, words: Sequence[str]) -> tuple[Floats, Ints]:
 def read_levels(table: Table, has_value: Bools) -> tuple[Codes, list[float]]:
     """Each row's position among the levels, and the levels in rising order. A value without one is the median."""
     cells = table.labels("quantile")
-    levels, percent = parse_numbers(cells.names, may_be_large=False)
-    if "quantile" in table and "percentile" in table.header("quantile").lower():
-        percent = np.ones_like(percent)
-    levels = np.where(is_missing(cells.names, ["median"]), 0.5, np.where(percent, from_percent(levels), levels))
-    levels = levels.round(12)
+    in_percent = "quantile" in table and "percentile" in table.header("quantile").lower()
+    levels = parse_fractions(cells.names + "%" * in_percent)
+    levels = np.where(is_missing(cells.names, ["median"]), 0.5, levels).round(12)
     rows = cells.rows(bad := ~((levels > 0) & (levels < 1)))
     table.fault(
         rows[has_value[rows]],

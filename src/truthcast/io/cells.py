@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from truthcast._runtime.arrays import Bools, Codes, Ints
-from truthcast._runtime.sorting import gather
+from truthcast._runtime.sorting import gather, used_codes
 from truthcast.io import limits
 from truthcast.io.sheet import PADDING, Sheet
 from truthcast.io.times import counted_times, iso_times
@@ -45,6 +45,10 @@ class Labels(NamedTuple):
     def rows(self, chosen: Bools) -> Ints:
         """The rows whose names are chosen."""
         return np.flatnonzero(self.spread(chosen)) if chosen.any() else np.empty(0, np.int64)
+
+    def used(self) -> pl.Series:
+        """The names that some row has."""
+        return self.names.filter(used_codes(self.codes, len(self.names)))
 
     def blank(self) -> Bools:
         """Which names are blank."""
@@ -86,10 +90,9 @@ def read_cells(sheet: Sheet, columns: Mapping[str, int], *, as_text: set[str]) -
     # Where the source has coded a column already, or holds few different numbers, only those are spelled out.
     coded = {role: text.cast(pl.Categorical(pl.Categories.random())) for role, text in texts.items()}
     typed = {role: pl.col(str(columns[role])) for role in texts.keys() - values.keys()}
-    coded |= {role: cells for role, cells in typed.items() if sheet.types[columns[role]] == pl.Enum}
-    coded |= {
-        role: cells for role, cells in typed.items() if role == "quantile" and sheet.types[columns[role]].is_float()
-    }
+    for role, cells in typed.items():
+        if (kind := sheet.types[columns[role]]) == pl.Enum or (role == "quantile" and kind.is_float()):
+            coded[role] = cells
 
     def query(frame: pl.LazyFrame) -> pl.LazyFrame:
         return frame.with_columns(value.alias(f"{role} value") for role, value in values.items()).select(
@@ -157,10 +160,7 @@ def _labels(column: pl.Series, escaped: bool) -> Labels:
         names, codes = column.dtype.categories.clone(), column.to_physical().cast(pl.UInt32)
     else:
         numbers = column.drop_nulls().unique().sort()
-        names, codes = (
-            numbers.cast(pl.String),
-            column.replace_strict(numbers, pl.int_range(len(numbers), dtype=pl.UInt32, eager=True), default=None),
-        )
+        names, codes = numbers.cast(pl.String), column.replace_strict(numbers, numbers.arg_sort(), default=None)
     if column.has_nulls():
         names, codes = names.extend_constant("", 1), codes.fill_null(len(names))
     if escaped:

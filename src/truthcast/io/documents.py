@@ -125,24 +125,15 @@ def _from_records(name: str, records: list[Any], noun: str, numbers: Sequence[in
                 )
             rows.append(row)
             origins.append(number)
-    spellings: dict[str, list[str]] = {}
-    for key in dict.fromkeys(key for row in rows for key in row):
-        spellings.setdefault(key.strip(), []).append(key)
-    limits.COLUMNS.check(len(spellings), name)
-    limits.SHEET_CELLS.check(len(spellings) * len(rows), name)
-    columns = {
-        header: pl.select(pl.coalesce([_column(rows, key) for key in keys])).to_series()
-        for header, keys in spellings.items()
-    }
-    frame = pl.DataFrame({str(index): column for index, column in enumerate(columns.values())})
-    return from_frame(name, frame, lambda at: [f"{noun} {origins[row]}" for row in at], list(columns), label)
+    headers = list(dict.fromkeys(key for row in rows for key in row))
+    limits.COLUMNS.check(len(headers), name)
+    limits.SHEET_CELLS.check(len(headers) * len(rows), name)
+    frame = pl.DataFrame([pl.Series(str(at), _texts(rows, key), pl.String) for at, key in enumerate(headers)])
+    return from_frame(name, frame, lambda at: [f"{noun} {origins[row]}" for row in at], headers, label)
 
 
-def _column(rows: Sequence[Mapping[str, Any]], key: str) -> pl.Series:
-    cells = [row.get(key) for row in rows]
-    return pl.Series(
-        [cell if cell is None or type(cell) is str else json.dumps(cell) for cell in cells], dtype=pl.String
-    )
+def _texts(rows: Sequence[Mapping[str, Any]], key: str) -> list[str | None]:
+    return [cell if (cell := row.get(key)) is None or type(cell) is str else json.dumps(cell) for row in rows]
 
 
 def _flattened(record: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:

@@ -183,7 +183,7 @@ def _without_repeats(table: Table, rows: Rows) -> Rows:
         "{forecaster} gives one forecast on {question} here and another at {other}"
         + ("." if rows.time is None else ", with the same time."),
         ("Keep one, or add a time column to order them." if rows.time is None else "Keep one, or give finer times.")
-        + " If several columns together name a question, pass each to --question-column.",
+        + " If several columns together name a question, pass each to --question-column; see also --option-column.",
         other=table.places(rows.in_table(clashes - 1)),
     )
     table.raise_if_errors()

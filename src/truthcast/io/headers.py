@@ -58,6 +58,7 @@ USUAL = {"question", "forecaster", "probability", "option", "value", "quantile",
 HEADER_ROWS = 50
 """How far down a file the header may be."""
 REMARK = re.compile(r"[(（].*?[)）]|\[.*?\]")
+NEGATION = re.compile(r"(?<![a-z])(no|not|non|false|against|never|fail[a-z]*|wrong)(?![a-z])|n['’]t\b")
 NUMBER = re.compile(r"[^\w]*[0-9][0-9.,' ]*([eE][+-]?[0-9]+)?[^\w]*")
 
 

@@ -12,7 +12,8 @@ from truthcast.errors import InputError, check_range, choose
 
 FORMAT, VERSION = "truthcast-layout", 1
 OF_FORECASTS = ("question", "forecaster", "probability", "value", "quantile", "option", "time")
-DATES = ("opened_at", "scheduled_close_at", "deadline", "closed_at", "resolved_at")
+CLOSES = ("scheduled_close_at", "deadline", "closed_at")
+DATES = ("opened_at", *CLOSES, "resolved_at")
 TEXTS = ("title", "group", "series", "decision", "chance", "low", "high", "order", "options", "kind", "axis")
 OF_QUESTIONS = ("outcome", *DATES, "weight", "published", *TEXTS)
 ROLES = (*OF_FORECASTS, *OF_QUESTIONS, "forecasts", "info", "unused")

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from truthcast._runtime.arrays import Codes, Ints
-from truthcast._runtime.sorting import Keys, used_codes
+from truthcast._runtime.sorting import Keys
 from truthcast._runtime.wording import SHOWN, counted, listed, quoted
 from truthcast.errors import InputError
 from truthcast.io.cells import Labels
@@ -28,7 +28,7 @@ def match_questions(table: Table, known: pl.Series) -> Labels:
     found = positions(names, known)
     if (found < len(known)).all():
         return question.recode(found, known)
-    answered = names.filter(used_codes(codes, len(names)))
+    answered = Labels(codes, names).used()
     extra = in_order(answered.filter(~is_in(answered, known)))
     questions = pl.concat([known, extra])
     matched = question.recode(positions(names, questions), questions)

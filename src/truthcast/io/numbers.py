@@ -44,6 +44,12 @@ def parse_numbers(texts: pl.Series, *, may_be_large: bool) -> tuple[Floats, Bool
     return parsed["value"].to_numpy(), parsed["percent"].to_numpy()
 
 
+def parse_fractions(texts: pl.Series) -> Floats:
+    """Each text's value, or NaN. 50% is 0.5."""
+    values, percent = parse_numbers(texts, may_be_large=False)
+    return np.where(percent, from_percent(values), values)
+
+
 def from_percent(values: Floats) -> Floats:
     """The same doubles as the fractions would have given if typed: 33.3 / 100 is not quite 0.333."""
     fractions = values / 100

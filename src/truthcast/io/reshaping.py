@@ -35,10 +35,9 @@ def read_tables(sheet: Sheet, results: Sheet | None, layout: Layout) -> tuple[Ta
     return Table(sheet, columns, layout), Table(facts, described, layout)
 
 
-def joined(sheet: Sheet, columns: Sequence[int], *, typed: bool = True) -> pl.Expr:
+def joined(sheet: Sheet, columns: Sequence[int]) -> pl.Expr:
     """One name from several columns, taken in the order of their headers so that two tables agree."""
-    ordered = sorted(columns, key=lambda index: plain(sheet.headers[index]))
-    parts = [(sheet.text(index) if typed else pl.col(str(index))).str.strip_chars(PADDING) for index in ordered]
+    parts = [sheet.trimmed(index) for index in sorted(columns, key=lambda index: plain(sheet.headers[index]))]
     if not parts:
         return pl.int_range(1, pl.len() + 1).cast(pl.String)
     name = pl.concat_str([part.fill_null("") for part in parts], separator=" / ")
@@ -107,10 +106,10 @@ def _melted(sheet: Sheet, columns: Columns, layout: Layout) -> tuple[Sheet, Colu
 
 def _fact(sheet: Sheet, columns: Columns, *roles: str) -> dict[str, str]:
     """What the first of these columns that is filled says about each question."""
-    cells = [sheet.text(columns[role]).str.strip_chars(PADDING).replace("", None) for role in roles if role in columns]
+    cells = [sheet.trimmed(columns[role]).replace("", None) for role in roles if role in columns]
     if not cells:
         return {}
-    question = sheet.text(columns["question"]).str.strip_chars(PADDING)
+    question = sheet.trimmed(columns["question"])
     facts = sheet.collect(lambda rows: rows.select(key=question, fact=pl.coalesce(cells)).drop_nulls())
     return dict(facts.unique("key").rows())
 
@@ -118,7 +117,7 @@ def _fact(sheet: Sheet, columns: Columns, *roles: str) -> dict[str, str]:
 def _split_by_kind(sheet: Sheet, columns: Columns, kinds: dict[str, str]) -> tuple[Sheet, Columns]:
     """One column holds both probabilities and values, and each question's kind says which."""
     numeric = [name for name, word in kinds.items() if kind_named(word) in ("number", "date")]
-    is_value, at = sheet.text(columns["question"]).str.strip_chars(PADDING).is_in(numeric), columns["value"]
+    is_value, at = sheet.trimmed(columns["question"]).is_in(numeric), columns["value"]
     split = sheet.with_column(sheet.headers[at], pl.when(~is_value.fill_null(False)).then(sheet.text(at)))
     split = split.with_column(sheet.headers[at], pl.when(is_value).then(sheet.text(at)))
     return split, columns | {"probability": len(sheet.headers), "value": len(sheet.headers) + 1}

@@ -9,7 +9,7 @@ from truthcast._runtime.arrays import Bools, Floats, Ints
 from truthcast._runtime.wording import SHOWN, counted, listed
 from truthcast.errors import InputError
 from truthcast.io.amounts import DATED, HOW_TO_WRITE, PLAIN, parse_amounts
-from truthcast.io.numbers import from_percent, parse_numbers
+from truthcast.io.numbers import parse_fractions, parse_numbers
 from truthcast.io.outcomes import MEANINGS, UNKNOWN, YES_OR_NO, Outcomes, meanings
 from truthcast.questions.kinds import Date, Kinds
 from truthcast.questions.panel import ANNULLED, UNRESOLVED
@@ -89,8 +89,7 @@ def read_chances(outcomes: Outcomes, codes: Ints) -> Floats | None:
         return None
     decisions, table = outcomes.texts["decision"], outcomes.table
     texts = pl.Series(outcomes.texts.get("chance", [""] * len(codes)), dtype=pl.String).fill_null("")
-    chances, percent = parse_numbers(texts, may_be_large=False)
-    chances, sealed = np.where(percent, from_percent(chances), chances), texts.str.to_lowercase() == "sealed"
+    chances, sealed = parse_fractions(texts), texts.str.to_lowercase() == "sealed"
     outcomes.fault(
         np.array([name is not None for name in decisions], np.bool_) & np.isnan(chances) & ~sealed.to_numpy(),
         "{question} is a branch of the decision {decision}, but has no chance.",

@@ -6,12 +6,11 @@ from truthcast._runtime.arrays import Bools, Ints
 from truthcast._runtime.sorting import gather
 from truthcast.errors import InputError
 from truthcast.io.forecasts import Rows
+from truthcast.io.layout import CLOSES
 from truthcast.io.outcomes import Outcomes
 from truthcast.io.table import Table
 from truthcast.io.times import COUNTED_BEFORE, DAY
 from truthcast.questions.panel import NEVER, UNRESOLVED
-
-CLOSES = ("deadline", "scheduled_close_at", "closed_at")
 
 
 def place_deadlines(outcomes: Outcomes, table: Table, rows: Rows) -> None:

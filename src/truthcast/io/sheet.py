@@ -82,17 +82,17 @@ class Sheet:
             return cells.dt.to_string()
         return cells.cast(pl.String)
 
+    def trimmed(self, column: int) -> pl.Expr:
+        return self.text(column).str.strip_chars(PADDING)
+
     @cached_property
     def top(self) -> pl.DataFrame:
         """The first rows as trimmed text, with "" for a blank and for what cannot be text."""
-        cells = (
-            (self.text(at) if _is_plain(kind) else pl.repeat("", pl.len()))
-            .str.strip_chars(PADDING)
-            .fill_null("")
-            .alias(str(at))
+        cells = {
+            str(at): self.trimmed(at).fill_null("") if _is_plain(kind) else pl.repeat("", pl.len())
             for at, kind in enumerate(self.types)
-        )
-        return self.collect(lambda rows: rows.head(self._top_rows)).select(cells)
+        }
+        return self.collect(lambda rows: rows.head(self._top_rows)).select(**cells)
 
     @property
     def _top_rows(self) -> int:

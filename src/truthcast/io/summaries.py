@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from truthcast._runtime.sorting import used_codes
 from truthcast._runtime.wording import listed
 from truthcast.io.names import is_in
 from truthcast.io.table import Table
@@ -18,13 +17,11 @@ def drop_summary_rows(forecasts: Table, outcomes: Table, *, wide: bool) -> None:
         named = names.str.contains(SUMMARY).to_numpy() & ~is_in(names, table.layout.keep)
         if not named.any():
             continue
-        asked, who = forecasts.labels("question"), forecasts.labels("forecaster")
+        who = forecasts.labels("forecaster")
         if table is forecasts:
             dropped = question.spread(named) & (wide | who.spread(who.blank()))
         else:
-            dropped = question.spread(
-                named & ~is_in(names, asked.names.filter(used_codes(asked.codes, len(asked.names))))
-            )
+            dropped = question.spread(named & ~is_in(names, forecasts.labels("question").used()))
         if (labels := sorted(set(names.gather(codes[dropped])) - {"```"})) and not (wide and table is outcomes):
             table.notes.append(
                 f"Left out as sums of other rows: {listed(labels)} in {table.sheet.public_name}. See --keep."

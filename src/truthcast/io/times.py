@@ -62,21 +62,12 @@ def counted_times(numbers: pl.Expr) -> pl.Expr:
     """Plain numbers: days as spreadsheets count them, dates such as 20260304, or Unix time in any unit."""
     size = numbers.abs()
     digits = numbers.cast(pl.Int64, strict=False).cast(pl.String)
-    times = (
-        pl.when(numbers.is_between(19_000_101, 29_991_231))
-        .then(digits.str.to_date("%Y%m%d", strict=False).dt.epoch("us"))
-        .when(size < 1e6)
-        .then(numbers * DAY + SPREADSHEET_EPOCH)
-        .when(size < 1e8)
-        .then(None)
-        .when(size < 1e11)
-        .then(numbers * 1e6)
-        .when(size < 1e14)
-        .then(numbers * 1e3)
-        .when(size < 1e17)
-        .then(numbers)
-        .when(size < 4e18)
-        .then(numbers / 1e3)
+    # Since 1973, Unix time has had 9 to 11 digits in seconds, and three more for each finer unit.
+    unit = pl.when(size < 1e11).then(1e6).when(size < 1e14).then(1e3).when(size < 1e17).then(1).otherwise(1e-3)
+    times = pl.coalesce(
+        pl.when(numbers.is_between(19e6, 3e7)).then(digits.str.to_date("%Y%m%d", strict=False).dt.epoch("us")),
+        pl.when(size < 1e6).then(numbers * DAY + SPREADSHEET_EPOCH),
+        pl.when(size.is_between(1e8, 4e18)).then(numbers * unit),
     )
     # A spreadsheet's day holds a time to about a microsecond, so a tie with a close must not hang on it.
     rounded = pl.when(size < 1e6).then((times / 1e3).round() * 1e3).otherwise(times.round())

@@ -7,10 +7,9 @@ import polars as pl
 
 from truthcast.io.inference.survey import CLOCK, Column, Survey
 from truthcast.io.inference.wide import refuse_if_forecaster
-from truthcast.io.layout import DATES, flag
+from truthcast.io.layout import CLOSES, DATES, flag
 from truthcast.io.times import parse_times
 
-CLOSES = ("closed_at", "scheduled_close_at", "deadline")
 NO_DEADLINE = "(date|last)?(ask|open|start|began|creat|publish|post|add|updat|modif|expect|resol)"
 
 

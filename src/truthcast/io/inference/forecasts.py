@@ -6,7 +6,7 @@ import polars as pl
 
 from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
-from truthcast.io.headers import NUMBER, REMARK, plain, rank
+from truthcast.io.headers import NEGATION, NUMBER, REMARK, plain, rank
 from truthcast.io.inference.survey import Column, Survey
 from truthcast.io.layout import Layout, flag, roles_of_forecasts
 from truthcast.io.numbers import LIST
@@ -16,7 +16,6 @@ from truthcast.questions.panel import UNRESOLVED, Panel
 NEUTRAL = ("forecast", "prediction", "predicted", "pred", "estimate", "value")
 """Headers that suit a probability and an amount alike."""
 CHANCE_OF_NO = re.compile(r"(p|prob|probability|chance|forecast|likelihood|percent)[\W_]*(of[\W_]*)?(no|false)\W*")
-NEGATION = re.compile(r"\b(no|not|non|false|against|never|fail\w*|wrong)\b|n['’]t\b")
 HARMLESS = re.compile("yes|no|true|it|will|that|happens?|of|to|in|as|a|from|between|and|or|scale|percent|pct|decimal")
 PICKS = re.compile("(my|your)?(answer|pick|prediction|forecast|guess|call|vote|side|response|choice)")
 COMMENTS = re.compile("(comment|note|remark|reason|reasoning|rationale|explanation)s?")
@@ -107,7 +106,7 @@ def chance_of(table: Survey) -> str | None:
         if CHANCE_OF_NO.fullmatch(header := column.header.lower()):
             return "no"
         is_plain = all(map(HARMLESS.fullmatch, re.findall("[a-z]+", " ".join(REMARK.findall(header)))))
-        is_negated = NEGATION.search(header.replace("_", " ")) and "yes" not in header
+        is_negated = NEGATION.search(header) and "yes" not in header
         if is_negated or (not is_plain and rank("probability", column.key) is not None):
             remedy = "Pass --chance-of yes or --chance-of no."
             raise table.error(f"the header {column.header!r} could mean the chance of yes or of no. {remedy}")

@@ -13,16 +13,18 @@ from math import comb
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from truthcast._runtime.arrays import Bools, Floats
-from truthcast._runtime.wording import listed
+from truthcast._runtime.wording import listed, quoted
+from truthcast.io.headers import NEGATION
 
 STATISTIC = "mean|average|avg|median|std|stdev|stddev|sd|variance|consensus|crowd|brier|totals?|sum|count"
 QUALIFIER = "the|group|team|class|overall|grand|row|weighted"
 SUMMARY = rf"(?i)(({QUALIFIER})\W*)*({STATISTIC})\W*(\W(dev|all|score|forecast|prob\w*)\W*)?"
 TELLING = (
-    rf"(?i)(?<![a-z])({STATISTIC}|min|max|range|spread|combined|blend|ensemble|score|error|loss|points|diff"
-    "|final|actual|truth|correct|result|resolved|happened|answers?|outcomes?)(?![a-z])"
+    rf"(?i)(^|[^a-z])({STATISTIC}|min|max|range|spread|combined|blend|ensemble|score|error|loss|points|diff"
+    "|final|actual|truth|correct|result|resolved|happened|answers?|outcomes?)($|[^a-z])"
 )
 STEPS = np.array([1e4, 1e3, 100, 10, 5, 1, 0.1, 0.05, 0.01, 1e-3, 1e-4, 1e-5, 1e-6])
 
@@ -35,7 +37,7 @@ class Evidence(IntEnum):
     SURE = 4
 
 
-LUCK = {False: (3e-3, 2e-4, 1e-9, 1e-9), True: (0.05, 0.05, 0.02, 1e-3)}
+LUCK = {False: (3e-3, 2e-4, 1e-9, 1e-9), True: (0.05, 0.05, 5e-3, 1e-3)}
 """The chances of luck below which a match is slight, fair, strong and sure, by whether the column's name agrees."""
 
 
@@ -62,41 +64,32 @@ def find_helpers(
     names: Sequence[str], grid: Floats, happened: Floats, vouched: Collection[str], *, is_chance: bool
 ) -> dict[str, Doubt]:
     """The columns of `grid` that may be helpers. Its rows are questions."""
-    telling = np.array([bool(re.search(TELLING, name)) for name in names], np.bool_)
-    # A helper fills most rows. Of very many columns, only those near the ends and with telling names are tried.
-    full = np.flatnonzero(2 * np.isfinite(grid).sum(axis=0) > len(grid)).tolist()
-    ends = {*full[:3], *full[-8:]} if len(full) > 40 else {*full}
-    tried = {at for at in [*ends, *np.flatnonzero(telling)[:30].tolist()] if names[at] not in vouched}
+    telling = pl.Series(names, dtype=pl.String).str.contains(TELLING).to_numpy()
+    # Rows with an outcome are questions. Others may be totals.
+    rows = np.flatnonzero(np.isfinite(happened) | (np.isfinite(happened).sum() < 3))
+    rows = rows[: np.clip(4000 // len(names), 8, 30)]
+    # Of very many columns, only the well-filled ones near the ends and those with telling names are tried.
+    full = np.flatnonzero(2 * np.isfinite(grid[rows]).sum(axis=0) > len(rows)).tolist()
+    suspects = [*full[:2], *full[-5:], *np.flatnonzero(telling)[:30].tolist()] if len(names) > 40 else range(len(names))
     with np.errstate(all="ignore"):
-        copies = _copies(grid, happened, telling, is_chance)
-        doubts = {at: doubt for at, doubt in copies.items() if names[at] not in vouched}
-        grid, tried = np.where(np.isin(np.arange(len(names)), list(doubts)), np.nan, grid), tried - doubts.keys()
-        in_percent = bool(np.nansum(grid) > 25 * np.isfinite(grid).sum())
-        is_flag = (np.isin(grid, (0, 1)) | np.isnan(grid)).all(axis=0) & (np.isfinite(grid).sum(axis=0) > 2)
-        for at in tried:
-            if re.fullmatch(SUMMARY, names[at]):
-                doubts[at] = Doubt(Evidence.FAIR, "a summary of the others")
-            elif is_chance and _is_mark(grid[:, at], happened, telling[at], in_percent):
-                doubts[at] = Doubt(Evidence.FAIR, "a count or a mark that describes the question")
-            elif is_chance and is_flag[at] and is_flag.sum() < 0.4 * len(names):
-                doubts[at] = Doubt(Evidence.SLIGHT, "a mark such as right or wrong, holding only 0 and 1")
-        # Rows with an outcome are questions. Others may be totals.
-        rows = np.flatnonzero(np.isfinite(happened) | (np.isfinite(happened).sum() < 3))
-        rows = rows[: np.clip(4000 // max(len(names), 1), 8, 30)]
-        while tried and len(rows):  # one helper may hide another, so each round sets the sure ones aside
+        doubts = {at: d for at, d in _copies(grid, happened, telling, is_chance).items() if names[at] not in vouched}
+        grid, tried = grid.copy(), {at for at in suspects if names[at] not in vouched and at not in doubts}
+        grid[:, list(doubts)] = np.nan
+        doubts |= _marks(grid, happened, tried, telling) if is_chance else {}
+        summaries = [at for at in tried if re.fullmatch(SUMMARY, names[at])]
+        doubts |= dict.fromkeys(summaries, Doubt(Evidence.FAIR, "a summary of the others"))
+        while tried:  # one helper may hide another, so each round sets the sure ones aside
             found = _matches(names, grid[rows], happened[rows], sorted(tried), telling, is_chance)
             sure = [at for at, doubt in found.items() if doubt.evidence == Evidence.SURE]
             # Where A is calculated from B, B may be calculable from A, and only a name can say which came first.
             named = [at for at in sure if telling[at] and not telling[list(found[at].sources)].any()]
             firm = {at for at, doubt in found.items() if doubt.evidence >= Evidence.FAIR}
-            if sure := named or [at for at in sure if not firm & {*found[at].sources}]:
-                doubts |= {at: found[at] for at in sure}
-                grid[:, sure], tried = np.nan, tried - {*sure}
-                continue
-            for at, doubt in found.items():
-                if at not in doubts or doubt.evidence >= doubts[at].evidence:
-                    doubts[at] = doubt._replace(evidence=min(doubt.evidence, Evidence.STRONG))
-            break
+            if not (sure := named or [at for at in sure if not firm & {*found[at].sources}]):
+                unsure = {at: d._replace(evidence=min(d.evidence, Evidence.STRONG)) for at, d in found.items()}
+                doubts |= {at: max(doubt, doubts.get(at, doubt)) for at, doubt in unsure.items()}
+                break
+            doubts |= {at: found[at] for at in sure}
+            grid[:, sure], tried = np.nan, tried - {*sure}
     return {names[at]: doubts[at] for at in sorted(doubts)}
 
 
@@ -110,20 +103,27 @@ def _copies(grid: Floats, happened: Floats, telling: Bools, is_chance: bool) -> 
         nearly_all = ((grid == scale * copy) | ~filled).all(axis=0) & (count >= np.maximum(enough, 0.65 * len(grid)))
         blank_for_no = is_chance & (count > 2) & (np.nan_to_num(grid) == scale * copy).all(axis=0)
         for at in np.flatnonzero(nearly_all | blank_for_no).tolist():
-            is_strong = telling[at] or (has_both[at] and count[at] >= 10)
+            is_strong = has_both[at] and count[at] >= (3 if telling[at] else 10)
             found[at] = Doubt(Evidence.STRONG if is_strong else Evidence.FAIR, f"{name} of the outcome")
     return found
 
 
-def _is_mark(values: Floats, happened: Floats, telling: bool, in_percent: bool) -> bool:
+def _marks(grid: Floats, happened: Floats, tried: set[int], telling: Bools) -> dict[int, Doubt]:
     """A flag such as Resolved, a counter such as Week, or a mark out of ten among percentages."""
-    filled = values[~np.isnan(values)]
-    if len(filled) < 2 or (filled % 1).any():
-        return False
-    says_resolved = 0 in filled and filled.sum() > 1 and (np.nan_to_num(values) == ~np.isnan(happened)).all()
-    is_small = in_percent and filled.max() <= 10 and len(filled) >= 0.8 * len(values)
-    counts = (np.diff(filled) == 1).all()
-    return bool((filled.max() <= 1 and (telling or says_resolved)) or (len(filled) > 2 and (is_small or counts)))
+    in_percent, found = np.nansum(grid) > 25 * np.isfinite(grid).sum(), {}
+    is_flag = (np.isin(grid, (0, 1)) | np.isnan(grid)).all(axis=0)
+    for at in tried:
+        filled = grid[np.isfinite(grid[:, at]), at]
+        if len(filled) < 2 or (filled % 1).any():
+            continue
+        says_resolved = 0 in filled and filled.sum() > 1 and (np.nan_to_num(grid[:, at]) == np.isfinite(happened)).all()
+        is_small = in_percent and filled.max() <= 10 and len(filled) >= 0.8 * len(grid)
+        is_count = len(filled) > 2 and (is_small or (np.diff(filled) == 1).all())
+        if is_count or (is_flag[at] and (telling[at] or says_resolved)):
+            found[at] = Doubt(Evidence.FAIR, "a count or a mark that describes the question")
+        elif is_flag[at] and len(filled) > 2 and is_flag.mean() < 0.4:
+            found[at] = Doubt(Evidence.SLIGHT, "a mark such as right or wrong, holding only 0 and 1")
+    return found
 
 
 def _matches(
@@ -153,6 +153,10 @@ def _matches(
         luck, name, sources = min(matches, default=(1.0, "", []))
         if evidence := Evidence(sum(luck < bound for bound in LUCK[bool(telling[column])])):
             found[column] = Doubt(evidence, f"the {name} of {listed([names[at] for at in sources], 3)}", sources)
+        elif len(opposites := np.flatnonzero((np.abs(inputs + inputs[:, [column]] - 1) < 1e-9).all(axis=0) & ~twins)):
+            # Each of the two is the other's opposite, so only a name can say which is the helper.
+            evidence = Evidence.STRONG if NEGATION.search(names[column].lower()) else Evidence.SLIGHT
+            found[column] = Doubt(evidence, f"the opposite of {quoted(names[opposites[0]])}")
     return found
 
 
@@ -185,11 +189,11 @@ def _statistics(inputs: Floats, happened: Floats, tried: list[int], telling: Boo
     if len(pool) <= 8:
         gaps = [list(gap) for size in range(1, len(pool) - 1) for gap in combinations(pool, size)]
     else:
-        gaps = [pool[:left] + pool[len(pool) - right :] for left, right in product(range(3), range(6))]
+        gaps = [pool[:left] + pool[len(pool) - right :] for left, right in product(range(2), range(6))]
         gaps += [[column] for column in tried] + [np.flatnonzero(telling).tolist()]
     if not gaps:
         return []
-    sets = [sorted({*pool} - {*gap}) for gap in gaps]
+    sets = [sorted(set(pool).difference(gap)) for gap in gaps]
     tries = np.array([comb(min(len(pool), 8) - 1, np.clip((~telling[gap]).sum() - 1, 0, 3)) for gap in gaps], float)
     cells = np.repeat(inputs[None], len(gaps), axis=0)
     for own, gap in zip(cells, gaps, strict=True):

@@ -115,7 +115,7 @@ def _claim_outcome_by_values(table: Survey, shape: str) -> None:
     if len(found) == 1 and rank("outcome", found[0].key) == 3 and not (shape == "long" and PICKS.match(found[0].key)):
         found[0].roles = ["outcome"]
     elif found:
-        name, other = found[-1].name, "--keep" if found[-1].roles else "--ignore"
+        name, other = "HEADER" if found[1:] else found[0].name, "--keep" if found[0].roles else "--ignore"
         raise table.error(
             f"no column is headed outcome, but {listed([column.name for column in found])} could be it, holding only "
             f"yes and no, or 1 and 0. Pass {flag('outcome', name)}, or {other} {name!r} if it is not."

@@ -64,10 +64,11 @@ def pick_both(sheets: list[Sheet], others: list[Sheet], layout: Layout) -> tuple
     def is_long(sheet: Sheet) -> bool:
         return has_numbers(sheet) and has(sheet, layout, "forecaster")
 
-    # Files of one's own forecasts, or files in nested folders, are parts of one table.
+    # Files in nested folders, files under one header, and sheets of one's own forecasts are parts of one table.
     parts = [sheet for sheet in sheets if has_numbers(sheet)] if len(sheets) > 1 and not layout.sheet else []
     nested = len({PurePath(sheet.name).parent for sheet in parts}) > 1
-    if len(parts) > 1 and (nested or not any(map(is_long, parts))):
+    alike = all(s.headers == parts[0].headers and s.name[-1] != "]" and plain(s.label) != "forecasts" for s in parts)
+    if len(parts) > 1 and (nested or alike or not any(map(is_long, parts))):
         chosen, sheets = _stacked(parts), [sheet for sheet in sheets if not has_numbers(sheet)]
     else:
         chosen = pick(sheets, layout.sheet, "forecasts", is_long, lambda sheet: _is_wide(sheet, layout))

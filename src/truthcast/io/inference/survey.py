@@ -19,7 +19,6 @@ from truthcast.io.times import DATE
 
 FRACTION = re.compile(r"[01]?[.,][0-9]+|[0-9.,]+ ?%")
 CLOCK = re.compile(r"[0-9]{1,2}:[0-9]{2}")
-WEAKEST = 9
 
 
 class Column:
@@ -123,7 +122,7 @@ class Survey:
     def having(self, *roles: str) -> list[Column]:
         return [column for column in self.columns if any(role in column.roles for role in roles)]
 
-    def candidates(self, role: str, weakest: int = WEAKEST) -> list[Column]:
+    def candidates(self, role: str, weakest: int = 9) -> list[Column]:
         """Those that have the role, or else those whose header and values agree with it, likeliest first.
 
         The name of a role that a contest rests on is taken at its word, so that bad cells are refused by line.

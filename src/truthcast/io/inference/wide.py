@@ -90,7 +90,8 @@ def _refuse_other_shapes(table: Survey, columns: list[Column], shape: str) -> No
         return
     keys = table.having("forecaster") if shape == "questions" else table.having("question", "option")
     words = [column for column in table.free if column.values and table.varies(column, keys)]
-    are_revisions = table.having("time") and (shape == "questions" or (not words and len(columns) > 1))
+    is_timed, has_many = bool(table.having("time")), not words and len(columns) > 1
+    are_revisions = (is_timed or has_many) if shape == "questions" else (is_timed and has_many)
     if shape == "options":
         is_doubted = len(columns) == 1 or not sum_to_one(columns)
         remedy = "Columns for options must sum to 1 on each row, and columns for quantiles need headers such as p10."
