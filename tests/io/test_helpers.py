@@ -122,6 +122,11 @@ def test_a_match_that_may_be_luck_is_ranked_with_a_note(read):
     assert not read(few, keep="Zed").notes
 
 
+def test_a_layout_saved_with_a_problem_vouches_for_nobody(refusal):
+    layout = truthcast.inspect(sheet(HAPPENED)).layout
+    assert "'Zed' could be" in refusal(sheet(HAPPENED), role=layout.role, shape=layout.shape)
+
+
 def test_a_saved_layout_keeps_a_helper_out(read):
     layout = truthcast.inspect(sheet(FORMULAS["mean"])).layout
     assert layout.roles()["Zed"] == ["unused"]

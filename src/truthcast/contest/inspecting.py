@@ -1,6 +1,6 @@
 """`truthcast.inspect`: how an input is read, in full."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -75,7 +75,9 @@ def inspect(forecasts: Any, outcomes: Any = None, *, timing: str = "auto", layou
             role = "+".join(roles.get(name, ["unused"]))
             columns.append({"table": sheet.public_name, "column": name, "role": role, "examples": examples})
     if panel is None:
-        return Inspection(reader.layout, columns, problem=problem)
+        # A layout vouches for the forecasters that it lists, and these have not been cleared of being helpers.
+        cleared = [role for role in reader.layout.role if role in reader.given.role or not role.endswith("=forecasts")]
+        return Inspection(replace(reader.layout, role=cleared), columns, problem=problem)
     answered = np.bincount(panel.codes(), minlength=len(panel.forecasters)).tolist()
     forecasters = dict(zip(panel.forecasters, answered, strict=True))
     rivals = list(panel.rivals.forecasters) if panel.rivals else []

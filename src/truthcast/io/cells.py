@@ -89,10 +89,9 @@ def read_cells(sheet: Sheet, columns: Mapping[str, int], *, as_text: set[str]) -
 
     # Where the source has coded a column already, or holds few different numbers, only those are spelled out.
     coded = {role: text.cast(pl.Categorical(pl.Categories.random())) for role, text in texts.items()}
-    typed = {role: pl.col(str(columns[role])) for role in texts.keys() - values.keys()}
-    for role, cells in typed.items():
+    for role in texts.keys() - values.keys():
         if (kind := sheet.types[columns[role]]) == pl.Enum or (role == "quantile" and kind.is_float()):
-            coded[role] = cells
+            coded[role] = pl.col(str(columns[role]))
 
     def query(frame: pl.LazyFrame) -> pl.LazyFrame:
         return frame.with_columns(value.alias(f"{role} value") for role, value in values.items()).select(

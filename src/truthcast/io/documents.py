@@ -108,7 +108,7 @@ def _zipped(headers: list[Any], rows: list[Any]) -> list[Any]:
     return [dict(zip(keys, row, strict=True)) if fit else row for row, fit in zip(rows, fits, strict=True)]
 
 
-def _names_question(record: Record) -> bool:
+def _names_question(record: Mapping[str, Any]) -> bool:
     return any(len(key) > 1 and rank("question", plain(key)) is not None for key in record)
 
 

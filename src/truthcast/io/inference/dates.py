@@ -76,8 +76,9 @@ def _possible_deadlines(outcomes: Survey) -> list[Column]:
 
 def date_order(table: Survey) -> str | None:
     """In a table that holds the outcomes too, the forecasts' times and the questions' dates settle it together."""
-    settled, columns = {"date_order": table.layout.date_order}, table.having("time", *DATES)
-    days = {day[0] for c in columns for cell in c.values if (day := re.match(r"([0-9]{1,2}[-/.]){2}[0-9]+", cell))}
+    settled: dict[str, str] = {}
+    cells = (cell for column in table.having("time", *DATES) for cell in column.values)
+    days = {day[0] for cell in cells if (day := re.match(r"([0-9]{1,2}[-/.]){2}[0-9]+", cell))}
     if days and table.having("time") and table.having(*DATES):
-        parse_times(pl.Series(sorted(days)), table.layout.date_order, settled=settled)
-    return settled["date_order"]
+        parse_times(pl.Series(sorted(days)), None, settled=settled)
+    return table.layout.date_order or settled.get("date_order")

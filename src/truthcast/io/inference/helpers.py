@@ -93,15 +93,20 @@ def find_helpers(
     return {names[at]: doubts[at] for at in sorted(doubts)}
 
 
+def _as_fractions(grid: Floats, is_chance: bool) -> Floats:
+    return np.where(is_chance & (np.fmax.reduce(grid) > 1), grid / 100, grid)
+
+
 def _copies(grid: Floats, happened: Floats, telling: Bools, is_chance: bool) -> dict[int, Doubt]:
     """Columns that give the outcome, or its opposite, on nearly every resolved question. A blank may stand for no."""
-    grid, happened, found = grid[np.isfinite(happened)], happened[np.isfinite(happened), None], {}
+    resolved, found = np.isfinite(happened), {}
+    grid, happened = _as_fractions(grid, is_chance)[resolved], happened[resolved, None]
     filled, count = np.isfinite(grid), np.isfinite(grid).sum(axis=0)
     has_both = np.fmax.reduce(grid, initial=-np.inf) > np.fmin.reduce(grid, initial=np.inf)
-    forms = [("a copy", happened, np.where(telling, 1, np.where(has_both, 2, 4))), ("the opposite", 1 - happened, 3)]
-    for (name, copy, enough), scale in product(forms, (1, 100)) if is_chance else [(forms[0], 1)]:
-        nearly_all = ((grid == scale * copy) | ~filled).all(axis=0) & (count >= np.maximum(enough, 0.65 * len(grid)))
-        blank_for_no = is_chance & (count > 2) & (np.nan_to_num(grid) == scale * copy).all(axis=0)
+    for name, copy in [("a copy", happened), ("the opposite", 1 - happened)][: 1 + is_chance]:
+        enough = np.where(telling, 1, np.where(has_both, 2, 4)) if copy is happened else 3
+        nearly_all = ((grid == copy) | ~filled).all(axis=0) & (count >= np.maximum(enough, 0.65 * len(grid)))
+        blank_for_no = is_chance & (count > 2) & (np.nan_to_num(grid) == copy).all(axis=0)
         for at in np.flatnonzero(nearly_all | blank_for_no).tolist():
             is_strong = has_both[at] and count[at] >= (3 if telling[at] else 10)
             found[at] = Doubt(Evidence.STRONG if is_strong else Evidence.FAIR, f"{name} of the outcome")
@@ -111,7 +116,7 @@ def _copies(grid: Floats, happened: Floats, telling: Bools, is_chance: bool) -> 
 def _marks(grid: Floats, happened: Floats, tried: set[int], telling: Bools) -> dict[int, Doubt]:
     """A flag such as Resolved, a counter such as Week, or a mark out of ten among percentages."""
     in_percent, found = np.nansum(grid) > 25 * np.isfinite(grid).sum(), {}
-    is_flag = (np.isin(grid, (0, 1)) | np.isnan(grid)).all(axis=0)
+    is_flag = np.asarray(np.isin(np.nan_to_num(grid), (0, 1)).all(axis=0))
     for at in tried:
         filled = grid[np.isfinite(grid[:, at]), at]
         if len(filled) < 2 or (filled % 1).any():
@@ -130,7 +135,7 @@ def _matches(
     names: Sequence[str], grid: Floats, happened: Floats, tried: list[int], telling: Bools, is_chance: bool
 ) -> dict[int, Doubt]:
     """Each tried column's most convincing formula, if it is convincing enough to doubt the column."""
-    inputs = grid / np.where(is_chance & (np.fmax.reduce(grid) > 1), 100, 1)
+    inputs = _as_fractions(grid, is_chance)
     alone, scores = [[at] for at in range(len(names))], _scores(inputs.T, happened, is_chance)
     families = [Formulas(["score"] * len(scores), np.array(scores), alone, np.full(len(alone), len(alone) - 1.0))]
     families += _statistics(inputs, happened, tried, telling)
@@ -145,7 +150,7 @@ def _matches(
         # Two forecasters may agree throughout, and each is then the mean, the median and more of the two.
         twins = ((np.abs(inputs - inputs[:, [column]]) < 1e-12).sum(axis=0) == len(filled)) & ~telling[column]
         twins[column] = True
-        matches = []
+        matches: list[tuple[float, str, Sequence[int]]] = []
         for scale in (1, 100) if is_chance else (1,):
             step = min(STEPS[whole].max(initial=1e-6), 0.1 * scale if is_chance else np.inf) / scale
             for family in (*families, *_weighted_mean(inputs, values / scale, twins)):
@@ -216,7 +221,7 @@ def _statistics(inputs: Floats, happened: Floats, tried: list[int], telling: Boo
     ]  # fmt: skip
     others = [
         ("sum", mean * size), ("range", high - low), ("mean's opposite", 1 - mean),
-        ("share of yes votes", average(cells > 0.5)),
+        ("share of yes votes", average((cells > 0.5).astype(float))),
         *(("variance", variance * by) for by in (1, size / (size - 1))),
         *(("standard deviation", np.sqrt(variance * by)) for by in (1, size / (size - 1))),
         ("mean's score", (mean - happened) ** 2), ("mean's error", np.abs(mean - happened)),
