@@ -84,6 +84,13 @@ def test_a_copied_or_pickled_stream_carries_on_alike(timing, duplicate):
     assert_same(through_stream(season, timing=timing), copied, tolerance=0)
 
 
+def test_compiling_for_numbers_alone_changes_nothing():
+    tables = as_tables(random_season(5, kinds=("quantiles", "quantiles without a range", "point")))
+    expected = truthcast.run(*tables, timing="final")
+    with compiling(True):
+        assert_same(expected, truthcast.run(*tables, timing="final"))
+
+
 @pytest.mark.parametrize("timing", ["final", "average"])
 def test_compiling_changes_nothing(timing):
     season = random_season(5)

@@ -54,6 +54,11 @@ def test_a_first_run_compiles_only_if_that_takes_less_time(new_process, steps, p
     assert new_process().sized(steps)() == path
 
 
+def test_a_variant_that_takes_longer_to_compile_needs_more_work(new_process):
+    assert new_process().sized(PAYS, "some", bulk=2)() == "interpreted"
+    assert new_process().sized(2 * PAYS, "other", bulk=2)() == "compiled"
+
+
 def test_a_cached_loop_is_used_once_loading_it_pays(new_process, monkeypatch):
     new_process().sized(PAYS)
     assert new_process().sized(BREAK_EVEN - 1)() == "interpreted"

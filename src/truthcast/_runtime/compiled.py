@@ -140,7 +140,7 @@ class Loop(Generic[P, R]):
         """What `cache.recall` said of each variant. None also once this process has compiled it."""
         self._compilers: dict[object, threading.Thread] = {}
 
-    def would_compile(self, steps: int, variant: object = None) -> bool:
+    def would_compile(self, steps: int, variant: object = None, bulk: float = 1.0) -> bool:
         """Whether `sized` would choose compiled code for this much more work."""
         if (forced := _forced()) is not None:
             return forced
@@ -149,11 +149,14 @@ class Loop(Generic[P, R]):
         if done < loading:
             return variant in self._compilers and not self._compilers[variant].is_alive()
         earlier = self._recall(variant)
-        return earlier is None or earlier + done >= loading + self._compile_seconds * STEPS_PER_SECOND
+        return earlier is None or earlier + done >= loading + bulk * self._compile_seconds * STEPS_PER_SECOND
 
-    def sized(self, steps: int, variant: object = None) -> Callable[P, R]:
-        """The cheaper way to do this much more work. Each `variant` of argument types must pay for itself."""
-        compiles, before = self.would_compile(steps, variant), self._steps.get(variant, 0)
+    def sized(self, steps: int, variant: object = None, bulk: float = 1.0) -> Callable[P, R]:
+        """The cheaper way to do this much more work.
+
+        Each `variant` of argument types must pay for itself. It takes `bulk` times as long as usual to compile.
+        """
+        compiles, before = self.would_compile(steps, variant, bulk), self._steps.get(variant, 0)
         self._steps[variant] = done = before + steps
         if not compiles:
             if done // BREAK_EVEN > before // BREAK_EVEN and (earlier := self._earlier_steps.get(variant)) is not None:

@@ -62,7 +62,8 @@ class Replay:
 
     def would_compile(self) -> bool:
         """Whether playing it would run compiled, and so release the GIL."""
-        return self.state.compiles and PLAY.would_compile(steps_in(self.panel), self.state.variant(self._layout))
+        state = self.state
+        return state.compiles and PLAY.would_compile(steps_in(self.panel), state.variant(self._layout), state.bulk)
 
     def advance(self, first: int, last: int) -> None:
         """Play only the instants `first:last`, for a caller who wants to look at the state between them."""

@@ -67,7 +67,12 @@ class EngineState(NamedTuple):
         """`loop`, compiled if that is possible and pays."""
         if not self.compiles:
             return loop.interpreted
-        return loop.sized(steps, self.variant(layout))
+        return loop.sized(steps, self.variant(layout), self.bulk)
+
+    @property
+    def bulk(self) -> float:
+        """How many times as long the engine takes to compile for this state as for one without numbers."""
+        return 1.7 if isinstance(self.numbers, Numbers) else 1.0
 
     def variant(self, layout: object) -> object:
         """What a loop is compiled for. `layout` stands for the types of its other arguments."""

@@ -10,7 +10,7 @@ from truthcast._runtime.compiled import inlined_kernel, kernel
 from truthcast._runtime.state import aligned_rows
 from truthcast.engine.state import EngineState
 from truthcast.questions.kinds import Kinds
-from truthcast.questions.losses import Shapes, YesNoShapes
+from truthcast.questions.losses import NUMBERS, NumberShapes, Shapes, YesNoShapes
 from truthcast.questions.panel import NO_CODE, Panel, offsets
 from truthcast.questions.question import DRAWN, RANGE, Everyone, ForecasterSubset, Question, Who, option_labels
 
@@ -105,7 +105,7 @@ def table_of(panel: Panel, state: EngineState, takes_turns: bool) -> QuestionTab
         forecasts=panel.forecasts,
         times=no_ints if panel.times is None else panel.times,
         standing=no_ints if history is None else history.standing,
-        shapes=YesNoShapes(*kinds.shapes) if is_yes_no(kinds) else kinds.shapes,
+        shapes=_narrowest(kinds),
         outcomes=panel.outcomes,
         happened=no_floats if panel.observed is None else panel.happened,
         importance=no_floats if panel.importance is None else panel.importance,
@@ -124,8 +124,11 @@ def table_of(panel: Panel, state: EngineState, takes_turns: bool) -> QuestionTab
     )
 
 
-def is_yes_no(kinds: Kinds) -> bool:
-    return kinds.widest == 1 and not kinds.has_numbers
+def _narrowest(kinds: Kinds) -> Shapes:
+    """The shapes, in the type for which least has to be compiled."""
+    if not kinds.has_numbers:
+        return YesNoShapes(*kinds.shapes) if kinds.widest == 1 else kinds.shapes
+    return NumberShapes(*kinds.shapes) if (kinds.shapes.forms == NUMBERS).all() else kinds.shapes
 
 
 def _labels(panel: Panel) -> Ints:

@@ -56,6 +56,11 @@ class Shapes(NamedTuple):
 
     @kernel
     def shape_of(self, number: int) -> Shape:
+        return self.any_shape_of(number)
+
+    @kernel
+    def any_shape_of(self, number: int) -> Shape:
+        """For subclasses, since compiled code has no `super`."""
         code = self.codes[number]
         levels = self.levels[self.level_starts[code] : self.level_starts[code + 1]]
         return Shape(
@@ -77,6 +82,23 @@ class YesNoShapes(Shapes):
     @kernel
     def shape_of(self, number: int) -> Shape:
         return YesNoShape(CHANCES, 1, self.levels, math.nan, math.nan, False)
+
+
+class NumberShape(Shape):
+    fixed_fields: ClassVar = {"form": NUMBERS}
+
+    @kernel
+    def with_range(self, low: float, high: float) -> Shape:
+        return NumberShape(NUMBERS, self.width, self.levels, low, high, self.log)
+
+
+class NumberShapes(Shapes):
+    """For when every question is a number or a date, so that nothing is compiled for chances."""
+
+    @kernel
+    def shape_of(self, number: int) -> Shape:
+        _, width, levels, low, high, log = self.any_shape_of(number)
+        return NumberShape(NUMBERS, width, levels, low, high, log)
 
 
 @kernel
