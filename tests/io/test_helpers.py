@@ -108,7 +108,8 @@ def long(values, name="Zed", questions=12):
 @pytest.mark.parametrize("formula", ["mean to two decimals", "squared error", "the outcome"])
 def test_a_helper_may_hide_in_a_long_table(formula, read, refusal):
     values = FORMULAS[formula] * 1.0
-    assert "name 'Zed' could be a forecaster or" in refusal(long(values))
+    unnamed = read(long(values))
+    assert "Zed" in unnamed.forecasters and "'Zed' could be" in unnamed.notes[0]
     assert "name 'Final score' could be" in refusal(long(values, "Final score", 4))
     assert read(long(values), rival="Zed").forecasters == PEOPLE
     assert read(long(values), keep="Zed").forecasters == [*PEOPLE, "Zed"]

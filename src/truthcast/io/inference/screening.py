@@ -1,5 +1,6 @@
 """Who is no forecaster: a column or a row that was calculated from the others, or that copies the outcome."""
 
+import re
 from collections.abc import Collection
 
 import numpy as np
@@ -8,7 +9,7 @@ import polars as pl
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.wording import quoted
 from truthcast.errors import InputError
-from truthcast.io.inference.helpers import Evidence, find_helpers
+from truthcast.io.inference.helpers import TELLING, Evidence, find_helpers
 from truthcast.io.names import is_in, positions
 from truthcast.io.numbers import parse_numbers
 from truthcast.io.outcomes import Outcomes, meanings
@@ -21,7 +22,8 @@ MOST_QUESTIONS = 60
 def leave_out_helpers(table: Table, outcomes: Outcomes, vouched: Collection[str]) -> list[str]:
     """Drop a wide sheet's sure helpers, and return their names. Refuse likely ones, and note possible ones.
 
-    A long table says outright that a name is a forecaster's, so there it takes more evidence to doubt one.
+    A long table says outright that a name is a forecaster's, so there one is refused only if the name agrees with
+    the values. A perfect record under another name may be a simulation's, and gets a note.
     """
     layout, role = table.layout, "probability" if "probability" in table else "value"
     is_wide, is_form = layout.shape == "forecasters", layout.shape == "questions"
@@ -30,7 +32,8 @@ def leave_out_helpers(table: Table, outcomes: Outcomes, vouched: Collection[str]
     sure = [name for name, doubt in doubts.items() if is_wide and doubt.evidence == Evidence.SURE]
     whys = {name: doubt.why for name, doubt in doubts.items()}
     enough = Evidence.FAIR if is_wide or is_form else Evidence.STRONG
-    refused = {name: whys[name] for name, doubt in doubts.items() if doubt.evidence >= enough}
+    doubted = [name for name in doubts if is_wide or is_form or re.search(TELLING, name)]
+    refused = {name: whys[name] for name in doubted if doubts[name].evidence >= enough}
     if is_wide:
         refused |= dict.fromkeys(table.sheet.hidden & {*names} - {*vouched}, "a hidden calculation")
     if refused := {name: why for name, why in refused.items() if name not in sure}:
@@ -43,7 +46,7 @@ def leave_out_helpers(table: Table, outcomes: Outcomes, vouched: Collection[str]
         found = "; ".join(f"{quoted(name)} is {whys[name]}" for name in sure)
         table.notes.append(f"Not ranked, being calculated from other cells: {found}. --keep would count one.")
         table.keep(table.labels("forecaster").rows(~is_in(table.labels("forecaster").names, sure)))
-    if possible := [name for name, doubt in doubts.items() if doubt.evidence == enough - 1]:
+    if possible := [name for name, doubt in doubts.items() if doubt.evidence >= enough - 1 and name not in sure]:
         found = "; ".join(f"{quoted(name)} could be {whys[name]}" for name in possible[:5])
         table.notes.append(f"Ranked, but worth a check: {found}. --ignore leaves one out, and --keep confirms it.")
     return sure
