@@ -9,6 +9,8 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
+from truthcast.server.app import server_for
+
 PROGRAM = "import sys; from truthcast.cli.app import main; sys.exit(main())"
 
 
@@ -78,3 +80,19 @@ def test_a_port_in_use_and_an_absent_postgresql_are_plain_errors(cli):
         assert "Choose another --host or --port" in cli("serve", "--port", port).err
     assert absent.status == 2
     assert "hunter2" not in absent.err
+
+
+@pytest.mark.parametrize(("peer", "believed"), [("127.0.0.1", True), ("::1", True), ("192.0.2.7", False)])
+def test_only_a_proxy_on_this_machine_is_believed(peer, believed, monkeypatch):
+    monkeypatch.delenv("FORWARDED_ALLOW_IPS", raising=False)
+    schemes = []
+
+    async def app(scope, receive, send):
+        schemes.append(scope["scheme"])
+
+    config = server_for(app).config
+    config.load()
+    request = {"type": "http", "scheme": "http", "client": (peer, 1), "headers": [(b"x-forwarded-proto", b"https")]}
+    with pytest.raises(StopIteration):  # nothing in it waits, so one step finishes it
+        config.loaded_app(request, None, None).send(None)
+    assert schemes == ["https" if believed else "http"]
