@@ -9,6 +9,9 @@ from hypothesis import settings
 from loopback import scheduler_in
 
 from truthcast.cli.app import main
+from truthcast.errors import InputError
+from truthcast.io.layout import Layout
+from truthcast.io.reading import read_panel
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -40,6 +43,39 @@ def cluster(tmp_path_factory):
     """A scheduler's address, and a function that starts a worker for it."""
     with scheduler_in(tmp_path_factory.mktemp("dask")) as started:
         yield started
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(content, name):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def read(save):
+    """Read a contest from its files' text or bytes. Anything else is passed on as it is."""
+
+    def panel(forecasts, outcomes=None, timing="auto", **layout):
+        given = {"forecasts.csv": forecasts, "outcomes.csv": outcomes}
+        sources = [save(item, name) if isinstance(item, str | bytes) else item for name, item in given.items()]
+        return read_panel(*sources, timing=timing, layout=Layout(**layout))
+
+    return panel
+
+
+@pytest.fixture
+def refusal(read):
+    def message(*sources, **options):
+        with pytest.raises(InputError) as caught:
+            read(*sources, **options)
+        return str(caught.value)
+
+    return message
 
 
 class Outcome(NamedTuple):

@@ -132,3 +132,10 @@ def test_a_saved_layout_keeps_a_helper_out(read):
     layout = truthcast.inspect(sheet(FORMULAS["mean"])).layout
     assert layout.roles()["Zed"] == ["unused"]
     assert read(sheet(CROWD[::-1, 0]), role=layout.role).forecasters == PEOPLE
+
+
+def test_a_list_of_people_is_not_taken_for_one_forecasters_questions(read, refusal):
+    people = "Entered by,Guess out of 1,outcome\nAnn,0.9,yes\nBob,0.3,yes\n"
+    assert "There is no question column" in refusal(people)
+    assert read(people, question_column="Entered by").forecasters == ["Guess out of 1"]
+    assert read("Fixture,Ann,Bob,outcome\nderby,0.9,0.4,yes\n").forecasters == ["Ann", "Bob"]

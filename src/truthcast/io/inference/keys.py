@@ -95,13 +95,20 @@ def _claim_scoringutils(table: Survey) -> None:
 
 
 def _claim_first_column(table: Survey) -> None:
-    """Under an unfamiliar header, a first column of whole numbers could be a forecaster's."""
+    """Under an unfamiliar header, a first column of whole numbers could be a forecaster's.
+
+    And beside a single column of numbers it could as well name the people, each with their one forecast.
+    """
     first, is_number = next((c for c in table.columns if c.values), None), table.layout.kind in ("number", "date")
     if first and not first.roles and (not first.is_numbers or first.is_whole):
         familiar = (
             first.key in (*ROW_NUMBERS, "round", "day", "week", "year") or rank("question", first.key) is not None
         )
-        first.roles = ["question"] * (familiar or not could_be_forecasts(table, first))
+        numbers = [c for c in table.columns if c is not first and c.is_numbers and c.roles in ([], ["forecasts"])]
+        could_be_people = len(numbers) == 1 and not (
+            numbers[0].is_given or table.layout.shape or table.repeats([first])
+        )
+        first.roles = ["question"] * (familiar or not (could_be_people or could_be_forecasts(table, first)))
     elif is_number:  # a sheet of nothing but amounts has its rows numbered
         return
     table.require("question")
