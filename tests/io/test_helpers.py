@@ -85,9 +85,9 @@ def test_honest_crowds_are_seldom_doubted_and_never_left_out():
         grid = (1 / (1 + np.exp(-truth - random.normal(0, 0.7, (rows, people)))) / step).round() * step
         happened = 1.0 * (random.random(rows) < 1 / (1 + np.exp(-truth[:, 0])))
         doubts = find_helpers([f"p{n}" for n in range(people)], grid, happened, (), is_chance=True)
-        evidence = max((doubt.evidence for doubt in doubts.values()), default=Evidence.NONE)
-        assert evidence < Evidence.STRONG
-        doubted += evidence == Evidence.FAIR
+        evidence = max((doubt.evidence for doubt in doubts.values()), default=0)
+        assert evidence < Evidence.SURE
+        doubted += evidence == Evidence.LIKELY
     assert doubted <= 2
 
 

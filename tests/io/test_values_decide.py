@@ -87,4 +87,4 @@ def test_a_folder_of_tables_under_one_header_is_one_table(save, read):
 def test_a_column_for_the_chance_of_no_is_not_one_more_forecaster(refusal, read):
     sheet = "question,Ann,Ann_no,Bob,outcome\nq1,90,10,50,1\nq2,25,75,60,0\nq3,65,35,20,1\n"
     assert "'Ann_no' could be a forecaster or the opposite of 'Ann'" in refusal(sheet)
-    assert "'Cy' could be the opposite of 'Ann'" in read(sheet.replace("Ann_no", "Cy")).notes[0]
+    assert read(sheet.replace("Ann_no", "Cy")).forecasters == ["Ann", "Bob", "Cy"]

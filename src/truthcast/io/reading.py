@@ -15,8 +15,8 @@ from truthcast.io.cells import INFO
 from truthcast.io.describing import describe_contest, describe_tables
 from truthcast.io.headers import plain
 from truthcast.io.inference.forecasts import chance_of, doubt_open_questions
+from truthcast.io.inference.helpers import leave_out_helpers
 from truthcast.io.inference.roles import infer_layout
-from truthcast.io.inference.screening import leave_out_helpers
 from truthcast.io.inference.sheets import holds_forecasts, pick, pick_both
 from truthcast.io.inference.survey import Survey
 from truthcast.io.layout import OF_FORECASTS, OF_QUESTIONS, Layout
