@@ -41,7 +41,7 @@ NAMES = {
         "resolution|result|outcomes|resolved(to|as)|actual|(ground)?truth|truevalue|observed|happened|occurred"
         "|winner|correctanswer",
         "y",
-        "answer|label|won|(actual|final|what|didit)(outcome|result|happen(ed)?)",
+        "answer|label|won|target|ytrue|(actual|final|what|didit)(outcome|result|happen(ed)?)",
     ),
     "opened_at": (_dated("open(ed|s|ing)?|asked"),),
     "scheduled_close_at": (_dated("scheduledclos(e|ing)"),),
@@ -58,8 +58,10 @@ USUAL = {"question", "forecaster", "probability", "option", "value", "quantile",
 HEADER_ROWS = 50
 """How far down a file the header may be."""
 REMARK = re.compile(r"[(（].*?[)）]|\[.*?\]")
-NEGATION = re.compile(r"(?<![a-z])(no|not|non|false|against|never|fail[a-z]*|wrong)(?![a-z])|n['’]t\b")
-NUMBER = re.compile(r"[^\w]*[0-9][0-9.,' ]*([eE][+-]?[0-9]+)?[^\w]*")
+NEGATION = re.compile(
+    r"(?<![a-z])(no|not|non|false|against|never|fail[a-z]*|wrong)(?![a-z])|n['’]t\b|1 ?[-−] ?p|p[a-z]*[ _]?0$"
+)
+NUMBER = re.compile(r"[^\w]*[0-9][0-9.,' ]*+([eE][+-]?[0-9]+)?[^\w]*")
 
 
 def plain(header: str) -> str:

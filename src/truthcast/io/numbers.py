@@ -9,7 +9,7 @@ import polars as pl
 from truthcast._runtime.arrays import Bools, Floats
 
 MISSING = ("", *["na", "n/a", "#n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "-", "--", "–", "—", ".", "\\n"])
-LIST = re.compile(r"^[\[(].*[0-9].*[,;| ].*[\])]$|^[0-9.,% e-]+([|;][0-9.,% e-]+)+$")
+LIST = re.compile(r"""^[\[(][ "']*[0-9.eE%-]+[ "',;|][\s"',;|0-9.eE%-]*[\])]$|^[0-9.,% e-]+([|;][0-9.,% e-]+)+$""")
 """A cell that holds several probabilities, such as [0.2, 0.8] or 0.2|0.8."""
 
 

@@ -14,7 +14,7 @@ from truthcast.io.assembly import assemble
 from truthcast.io.cells import INFO
 from truthcast.io.describing import describe_contest, describe_tables
 from truthcast.io.headers import plain
-from truthcast.io.inference.forecasts import chance_of, doubt_open_questions
+from truthcast.io.inference.forecasts import chance_of
 from truthcast.io.inference.helpers import leave_out_helpers
 from truthcast.io.inference.roles import infer_layout
 from truthcast.io.inference.sheets import holds_forecasts, pick, pick_both
@@ -90,7 +90,6 @@ class Reader:
         agreed = {name: value for name, value in settled.items() if results.settled.get(name, value) == value}
         self.layout = replace(self.layout, **agreed)  # type: ignore[arg-type]
         panel = replace(panel, reading=describe_tables(self.sheets, self.layout, panel))
-        panel = replace(panel, notes=(*panel.notes, *doubt_open_questions(panel, self.layout, self.given)))
         if not self.is_frame:
             return panel
         panel = frames.with_index_labels(panel, self.source, self.sheets[0], self.layout)

@@ -99,7 +99,7 @@ def _melted(sheet: Sheet, columns: Columns, layout: Layout) -> tuple[Sheet, Colu
     long = cells.select(ROW, **{role: str(index) for role, index in shared.items()})[rows]
     long = long.with_columns(names.gather(which), values.gather(filled).alias("forecast"))
     percent = all(re.search(r"(?i)[(\[] ?(in )?(%|percent|0 ?[-–] ?100)", header) for header in headers)
-    titles = [*(sheet.headers[index] for index in shared.values()), across, "forecast" + " (%)" * percent]
+    titles = [*(sheet.headers[index] for index in shared.values()), across, headers[0] if percent else "forecast"]
     found = {role: index for index, role in enumerate([*shared, across])}
     return sheet.rearranged(long, titles), found | dict.fromkeys(roles_of_forecasts(layout.kind), len(found))
 

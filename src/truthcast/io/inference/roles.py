@@ -3,137 +3,88 @@
 from dataclasses import replace
 from typing import Any
 
-from truthcast._runtime.wording import listed
-from truthcast.io.headers import rank
-from truthcast.io.inference.dates import claim_time, date_order, refuse_unused_deadlines
-from truthcast.io.inference.forecasts import PICKS, claim_long, settle_kind
-from truthcast.io.inference.keys import claim_keys
-from truthcast.io.inference.sheets import PATH
-from truthcast.io.inference.survey import FRACTION, Column, Survey
-from truthcast.io.inference.wide import ROW_NUMBERS, claim_wide, refuse_if_forecaster, sum_to_one
-from truthcast.io.layout import DATES, OF_FORECASTS, OF_QUESTIONS, Layout, flag
-from truthcast.io.reshaping import level_of
+from truthcast.io.inference.dates import claim_time, date_order, join_clocks
+from truthcast.io.inference.forecasts import PICKS, chance_of, claim_long, infer_kind
+from truthcast.io.inference.keys import ROW_NUMBERS, claim_keys, refuse_repeats
+from truthcast.io.inference.survey import FRACTION, Survey, named
+from truthcast.io.inference.wide import claim_wide, infer_shape
+from truthcast.io.layout import DATES, OF_FORECASTS, OF_QUESTIONS, Layout
 from truthcast.io.sheet import Sheet
 
 
 def infer_layout(sheet: Sheet, results: Sheet | None, given: Layout) -> Layout:
-    """The layout, with a role for every column that has cells."""
+    """The layout, with a role for every column that has cells. `facts` is whichever table has the outcomes."""
     table = Survey(sheet, given, OF_FORECASTS if results else (*OF_FORECASTS, *OF_QUESTIONS))
-    apart = Survey(results, given, OF_QUESTIONS, is_outcomes=True) if results else None
-    if apart:
-        apart.claim("outcome")
-        apart.require("outcome")
-    shape = given.shape or _shape(table, apart)
+    facts = Survey(results, given, OF_QUESTIONS, is_outcomes=True) if results else table
+    if results:
+        facts.claim("outcome")
+        facts.require("outcome")
+    _refuse_missing_header(table, facts)
+    shape = given.shape or infer_shape(table, facts)
     if shape == "long":
-        claim_long(table, alone=not apart)
-    if shape in ("long", "forecasters") and table.claim("option"):
-        if shape == "forecasters" and not table.varies(table.having("option")[0], table.columns[:1]):
-            refuse_if_forecaster(table, table.having("option")[0], "option")
-        if apart:
-            apart.claim("option")
-    claim_keys(table, apart, shape)
-    if apart:
-        _claim_facts(apart, "outcomes")
+        claim_long(table)
+    if shape in ("long", "forecasters"):
+        table.claim("option")
+        facts.claim("option", None if table.having("option") else [])
+    claim_keys(table, facts, shape)
     if shape != "questions":
-        _claim_facts(table, shape)
-    claim_time(table, apart or table, shape)
-    refuse_unused_deadlines(table, apart)
-    for column in table.having(*OF_QUESTIONS) if apart else ():  # the outcomes alone describe the questions
-        column.roles = [role for role in column.roles if role not in OF_QUESTIONS] or ["unused"]
+        _claim_outcome(table, shape, is_needed=not results)
+    kind = infer_kind(table, facts, shape)
+    join_clocks(table, facts)
+    for survey in [facts] * bool(results) + [table] * (shape != "questions"):
+        _claim_facts(survey, kind)
+    claim_time(table, facts)
     if shape != "long":
-        claim_wide(table, apart or table, shape)
-    if shape != "questions" and not (apart or table.having("outcome")):
-        _claim_outcome_by_values(table, shape)
+        claim_wide(table, facts, shape, kind)
+    refuse_repeats(table, facts, shape)
+    for column in table.having(*OF_QUESTIONS) if results else ():  # the outcomes alone describe the questions
+        column.roles = [role for role in column.roles if role not in OF_QUESTIONS] or ["unused"]
     found: dict[str, Any] = {name: None for name in vars(given) if name.endswith("_column")}
-    found |= {"shape": shape, "date_order": date_order(table), **settle_kind(table, apart or table, shape)}
-    if found["kind"] == "number" and shape != "long" and not given.kind:  # which changes what the columns could be
-        return infer_layout(sheet, results, replace(given, kind="number"))
-    return replace(given, role=_roles(table), outcomes_role=_roles(apart) if apart else (), **found)
+    found |= {"shape": shape, "kind": kind, "chance_of": chance_of(table), "date_order": date_order(table)}
+    return replace(given, role=_roles(table), outcomes_role=_roles(facts) if results else (), **found)
 
 
-def _shape(table: Survey, apart: Survey | None) -> str:
-    """What the table's columns of numbers are named for, or "long" if one column holds all the forecasts."""
-    asked = set().union(*(column.values for column in apart.free + apart.having("question"))) if apart else set()
-    questions = table.candidates("question", 2) or [c for c in table.candidates("question") if table.repeats([c])]
-    questions = questions or [c for c in table.columns if c.mostly(asked.__contains__) and not c.is_numbers]
-    people = table.candidates("forecaster")
-    has_people = table.candidates("forecaster", 0) + [c for c in table.candidates("forecaster", 2) if not c.is_numbers]
-    happened = {word for column in (apart or table).candidates("outcome", 1) for word in column.values}
-    numeric = [column for column in table.free if column.is_numbers and column not in questions + people]
-    has_options = questions and has_people and happened & {column.header for column in numeric} and sum_to_one(numeric)
-    if table.having("probability", "value") or (not has_options and _is_long(table, questions, bool(has_people))):
-        return "long"
-    if not questions:
-        has_names = people and not (people[0].is_numbers or table.candidates("outcome", 1))
-        heads_questions = any(column.header in asked and column.is_numbers for column in table.columns)
-        return "questions" if has_people or has_names or heads_questions else "forecasters"
-    if not has_people and not (people and table.varies(people[0], questions[:1]) and not table.candidates("time")):
-        return "forecasters"
-    # Options too may be called 0.25 and 0.5, but then each row sums to 1.
-    levels = [column for column in table.free if level_of(column.header)]
-    return "quantiles" if len(levels) > 1 and not sum_to_one(levels) else "options"
-
-
-def _is_long(table: Survey, questions: list[Column], has_people: bool) -> bool:
-    if not table.candidates("probability") + table.candidates("value"):
-        return False
-    if has_people or table.candidates("quantile", 1) or any(column.name.startswith(PATH) for column in table.free):
-        return True
-    # With one row to a question and several columns of chances, a header such as P or Author settles nothing.
-    chances = [column for column in table.free if column.mostly(FRACTION.fullmatch)]
-    is_wide = questions and not table.repeats(questions[:1]) and len(chances) > 1
-    return not is_wide and bool(table.candidates("forecaster") + table.candidates("probability", 1))
-
-
-def _claim_facts(table: Survey, shape: str) -> None:
-    """The outcome, dates and other columns that describe a question."""
-    keys = table.having("question")
-    for role in sorted(OF_QUESTIONS, key=lambda role: role == "deadline"):
-        # Beside forecasts an answer could be the forecaster's own, and Y could be a forecaster or an option.
-        # An end date is no deadline where another column is the close.
-        closes = len(table.having("closed_at", "scheduled_close_at"))
-        weakest = {"outcome": {"long": 2, "outcomes": 3}.get(shape, 1), "deadline": 2 - closes}.get(role, 9)
-        partner = {"chance": "decision", "low": "high", "high": "low"}.get(role, role)
-        found = table.candidates(role, weakest) if table.candidates(partner) and not table.having(role) else []
-        if shape != "outcomes" and role not in ("outcome", *DATES):
-            found = [column for column in found if not table.varies(column, keys)]
-        if shape in ("forecasters", "options"):
-            found = [column for column in found if _holds_no_forecasts(table, column, role)]
-        table.claim(role, found)
-    # Among several columns that name a question, these two say when it was asked and when it was known.
-    if len(keys) > 1 and {"forecastdate", "targetenddate"} <= {column.key for column in keys if not column.roles[1:]}:
-        for column in keys:
-            role = {"forecastdate": "deadline", "targetenddate": "resolved_at"}.get(column.key, "series")
-            column.roles += [role] * all(other in keys for other in table.having(role))
-
-
-def _claim_outcome_by_values(table: Survey, shape: str) -> None:
-    """With no other outcome, a column that says yes to some questions and no to others must not pass unseen."""
-    found = [column for column in table.suiting("outcome") if len(column.values) > 1]
-    found = [c for c in found if not c.is_given and not table.varies(c, table.having("question", "option"))]
-    # Beside one person's forecast, an answer could be their own.
-    if len(found) == 1 and rank("outcome", found[0].key) == 3 and not (shape == "long" and PICKS.match(found[0].key)):
-        found[0].roles = ["outcome"]
-    elif found:
-        name, other = "HEADER" if found[1:] else found[0].name, "--keep" if found[0].roles else "--ignore"
+def _refuse_missing_header(table: Survey, facts: Survey) -> None:
+    """Under no header that is known, a fraction or the name of a question shows that the first row is data."""
+    asked = {name for column in facts.candidates("question") if facts is not table for name in column.values}
+    first = table.columns[0]
+    is_data = (first.header in asked and first.is_words) or any(
+        FRACTION.fullmatch(column.header) for column in table.free
+    )
+    if is_data and not any(map(table.candidates, ("question", "forecaster", "outcome"))) and not table.layout.shape:
         raise table.error(
-            f"no column is headed outcome, but {listed([column.name for column in found])} could be it, holding only "
-            f"yes and no, or 1 and 0. Pass {flag('outcome', name)}, or {other} {name!r} if it is not."
+            f"its first row, {named(table.columns)}, looks like data. Add a header that names each column."
         )
 
 
-def _holds_no_forecasts(table: Survey, column: Column, role: str) -> bool:
-    """Beside forecasters' names, a header such as weight may be one more of them."""
-    is_number = table.layout.kind in ("number", "date")
-    if role == "outcome":
-        is_chance = column.is_numbers and not column.is_yes_no and max(column.numbers, default=0) <= 100
-        return not rank(role, column.key) or is_number or not is_chance
-    if role in ("low", "high"):
-        return is_number or bool(table.candidates("kind"))
-    mostly_one = role == "weight" and 2 * sum(cell in ("1", "1.0") for cell in column.cells) >= len(column.cells)
-    if role != "chance" and column.key != "questionweight" and not mostly_one:
-        refuse_if_forecaster(table, column, role)
-    return True
+def _claim_outcome(table: Survey, shape: str, *, is_needed: bool) -> None:
+    """A header that only hints at the outcome needs values to match. Such values never pass unseen."""
+    keys, options = table.having("question", "option"), {column.header for column in table.free if column.is_numbers}
+    options |= {name for column in table.having("option") for name in column.values}
+    spare = [column for column in table.free if column.is_yes_no or (column.is_words and column.values <= options)]
+    spare = [column for column in spare if not table.varies(column, keys)]
+    # Beside a forecast an answer could be the forecaster's own, and in a wide sheet Truth could be a forecaster.
+    hinted = [column for column in spare if shape != "long" or not PICKS.fullmatch(column.key)]
+    weakest = 9 if is_needed and table.layout.kind == "number" else 1 if is_needed or shape == "long" else 0
+    strong = table.candidates("outcome", weakest)
+    table.claim("outcome", [column for column in table.candidates("outcome") if column in strong + hinted])
+    for column in spare if is_needed and not table.having("outcome") else ():
+        if len(column.values) > 1:
+            column.roles = ["forecasts"] * (shape == "forecasters" and column.is_numbers)
+            raise table.doubt("outcome", column, "every question is open")
+
+
+def _claim_facts(table: Survey, kind: str | None) -> None:
+    """The dates and other columns that describe a question."""
+    keys = table.having("question")
+    for role in sorted(OF_QUESTIONS[1:], key=lambda role: role == "deadline"):
+        # An end date is no deadline where another column is the close.
+        found = table.candidates(role, 2 - len(table.having("closed_at", "scheduled_close_at")) * (role == "deadline"))
+        if not table.is_outcomes and role not in DATES:
+            found = [column for column in found if not table.varies(column, keys)]
+        partner = {"chance": "decision", "low": "high", "high": "low"}.get(role, role)
+        if table.candidates(partner) and (role not in ("low", "high") or kind in (None, "number", "date")):
+            table.claim(role, found)
 
 
 def _roles(table: Survey) -> list[str]:

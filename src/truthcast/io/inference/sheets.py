@@ -47,7 +47,8 @@ def pick(sheets: Sequence[Sheet], label: str | None, noun: str, *tests: Callable
     if len(candidates) > 1:
         option = "--outcomes-sheet" if noun == "outcomes" else "--sheet"
         raise InputError(
-            f"The {noun} could be in any of {listed([s.name for s in candidates], 10)}. Choose with {option}."
+            f"The {noun} could be in any of {listed([s.name for s in candidates], 10)}. Choose with {option}, "
+            "or put them in one table if all of them count."
         )
     return candidates[0]
 

@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
+import numpy as np
 import polars as pl
 
+from truthcast._runtime.arrays import Floats
 from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
 from truthcast.io.cells import is_time
@@ -25,6 +27,10 @@ class Column:
     def __init__(self, index: int, name: str, header: str, cells: list[str], blanks: set[str]) -> None:
         self.index, self.name, self.header, self.key, self.cells = index, name, header, plain(header), cells
         self.values = {cell for cell in set(cells) if cell.lower() not in blanks}
+        self.is_dates = 2 * sum(bool(DATE.match(value)) for value in self.values) > len(self.values)
+        self.is_numbers = not self.is_dates and self.mostly(NUMBER.fullmatch)
+        self.is_words = bool(self.values) and not (self.is_numbers or self.is_dates or self.mostly(LIST.match))
+        self.is_yes_no = bool(self.values) and all(value.lower() in MEANINGS for value in self.values)
         self.roles: list[str] = []
         self.is_given = False
         """Whether the user gave its roles."""
@@ -33,35 +39,16 @@ class Column:
         """Whether at least half of the different values pass. A few bad cells are for the strict reader to refuse."""
         return 2 * sum(bool(test(value)) for value in self.values) >= len(self.values) > 0
 
-    def overlaps(self, other: "Column") -> bool:
-        """Whether some row fills both columns."""
-        return any(one in self.values and two in other.values for one, two in zip(self.cells, other.cells, strict=True))
-
-    @staticmethod
-    def numbers_in(cells: Iterable[str]) -> list[float]:
-        """Roughly, which is enough to tell their size."""
-        digits = (re.sub(r"[^0-9.eE-]", "", cell.replace(",", ".")) for cell in cells if NUMBER.fullmatch(cell))
-        return [float(text) for text in digits if re.fullmatch(r"-?[0-9]*\.?[0-9]+([eE]-?[0-9]+)?", text)]
-
     @cached_property
-    def numbers(self) -> list[float]:
-        return self.numbers_in(self.values)
+    def numbers(self) -> Floats:
+        """Each row's, or NaN. They are read roughly, which is enough to tell their size."""
+        numeric = filter(NUMBER.fullmatch, self.values)
+        digits = {cell: re.sub(r"[^0-9.eE-]|\.(?=[^.]*\.)", "", cell.replace(",", ".")) for cell in numeric}
+        return pl.Series(list(map(digits.get, self.cells)), dtype=pl.String).cast(pl.Float64, strict=False).to_numpy()
 
-    @cached_property
-    def is_whole(self) -> bool:
-        return self.is_numbers and not self.mostly(FRACTION.fullmatch) and all(n % 1 == 0 for n in self.numbers)
-
-    @cached_property
-    def is_dates(self) -> bool:
-        return 2 * sum(bool(DATE.match(value)) for value in self.values) > len(self.values)
-
-    @cached_property
-    def is_numbers(self) -> bool:
-        return self.mostly(NUMBER.fullmatch) and not self.is_dates
-
-    @cached_property
-    def is_yes_no(self) -> bool:
-        return bool(self.values) and all(value.lower() in MEANINGS for value in self.values)
+    def within(self, top: float) -> bool:
+        """Whether at least half of its numbers lie between 0 and `top`."""
+        return bool(2 * ((self.numbers >= 0) & (self.numbers <= top)).sum() >= np.isfinite(self.numbers).sum() > 0)
 
     def fits(self, role: str) -> bool:
         """Whether the values agree with a role that the header suggests."""
@@ -71,10 +58,10 @@ class Column:
             return role != "time"
         if is_time(role):  # a column headed Closed may say whether, and a cutoff may be a threshold
             says_when = re.search("date|time|deadline|(at|on)$" + "|ed$" * self.is_numbers, self.key)
-            return self.is_dates or min(self.numbers, default=0) > 1e4 or (bool(says_when) and not self.is_yes_no)
+            return self.is_dates or (self.is_numbers and not self.within(1e4)) or bool(says_when and not self.is_yes_no)
         tests: dict[str, Callable[[], bool]] = {
-            "probability": lambda: self.is_numbers or self.is_dates or self.mostly(LIST.match),
-            "quantile": lambda: self.is_numbers and (self.key != "level" or max(self.numbers, default=0) < 1),
+            "probability": lambda: not self.is_words,
+            "quantile": lambda: self.is_numbers and (self.key != "level" or not (self.numbers >= 1).any()),
             "title": lambda: not self.is_numbers,
             "kind": lambda: self.mostly(kind_named),
             "axis": lambda: self.mostly(lambda word: word.lower() in AXES),
@@ -106,11 +93,10 @@ class Survey:
 
     def give(self, name: str, *roles: str) -> bool:
         """Give roles to the column that is spelled exactly so, or else alike but for case and punctuation."""
-        found = (
-            [self._by_name[name]] if name in self._by_name else [c for c in self.columns if c.key == plain(name) != ""]
-        )
+        alike = (column for column in self.columns if column.key == plain(name) != "")
+        found = [self._by_name[name]] if name in self._by_name else list(alike)
         if len(found) > 1:
-            raise self.error(f"{name!r} could mean any of the columns {listed([column.name for column in found])}.")
+            raise self.error(f"{name!r} could mean any of the columns {named(found)}.")
         for column in found:
             column.roles, column.is_given = list(roles), True
         return bool(found)
@@ -128,28 +114,18 @@ class Survey:
         The name of a role that a contest rests on is taken at its word, so that bad cells are refused by line.
         """
         final = is_time(role) or role in ("question", "forecaster", "probability")
-        ranks = {column: place for column in self.free if (place := rank(role, column.key)) is not None}
-        fitting = [
-            column
-            for column, place in ranks.items()
-            if place <= weakest and ((final and not place) or column.fits(role))
-        ]
-        return self.having(role) or sorted(fitting, key=ranks.__getitem__)
+        ranks = {column: place for column in self.free if (place := rank(role, column.key)) in range(weakest + 1)}
+        fitting = [column for column, place in ranks.items() if (final and not place) or column.fits(role)]
+        return self.having(role) or sorted(fitting, key=lambda column: ranks[column] or 0)
 
-    def claim(self, role: str, among: Sequence[Column] | None = None) -> Column | None:
+    def claim(self, role: str, among: Sequence[Column] | None = None) -> None:
         """Give the role to the likeliest candidate, or refuse if two are as likely."""
-        if named := self.having(role):
-            return named[0]
-        among = self.candidates(role) if among is None else among
-        if not among:
-            return None
+        among = [] if self.having(role) else self.candidates(role) if among is None else among
         tied = [column for column in among if rank(role, column.key) == rank(role, among[0].key)]
-        if len({column.key.replace("date", "time") for column in tied}) < len(tied):  # a time of day joins its date
-            tied = [column for column in tied if not column.mostly(CLOCK.match)] or tied
         if len(tied) > 1:
             raise self.rivalry(role, tied)
-        tied[0].roles = [role]
-        return tied[0]
+        for column in tied:
+            column.roles = [role]
 
     def varies(self, column: Column, within: Sequence[Column], *, quickly: bool = False) -> bool:
         """Whether rows that agree in some columns differ in another. `quickly` looks only at the first rows."""
@@ -161,35 +137,49 @@ class Survey:
         counts = self.sheet.collect(lambda rows: rows.select(*keys, cells).filter(pl.col("cell") != "").unique())
         return bool(counts.drop("cell").n_unique() < len(counts))
 
-    def repeats(self, columns: Sequence[Column]) -> int:
-        """How many of the first rows repeat an earlier one in all these columns."""
-        rows = [row for row in zip(*(column.cells for column in columns), strict=True) if any(row)]
-        return len(rows) - len(set(rows))
+    def require(self, *roles: str) -> None:
+        if lines := self.lacking(*roles):
+            raise self.error(f"the header reads {listed(self.sheet.headers, 12)}.{lines}")
 
-    def require(self, *roles: str, otherwise: str = "") -> None:
-        """Refuse unless each role has a column, naming those whose values would suit it."""
-        lines = [f"the header reads {listed(self.sheet.headers, 12)}."]
+    def lacking(self, *roles: str) -> str:
+        """A line for each of these roles that has no column, naming those whose values would suit it."""
+        lines = ""
         for role in (role for role in roles if not self.having(role)):
-            names = [column.name for column in self.suiting(role)]
-            option = flag(role, names[0] if len(names) == 1 else "HEADER", outcomes=self.is_outcomes)
-            guess = f" The values suggest {listed(names, 6)}." if names else ""
-            lines.append(f"There is no {role} column.{guess} Head one {role!r}, or pass {option}.")
-        if lines[1:]:
-            raise self.error("\n".join([*lines, otherwise]).strip())
+            found = self.suiting(role)
+            option = flag(role, found[0].name if len(found) == 1 else "HEADER", outcomes=self.is_outcomes)
+            guess = f" The values suggest {named(found)}." if found else ""
+            lines += f"\nThere is no {role} column.{guess} Head one {role!r}, or pass {option}."
+        return lines
 
     def suiting(self, role: str) -> list[Column]:
         """The spare columns whose values suit a role, whatever their headers."""
         spare = [c for c in self.columns if c.roles in ([], ["forecasts"]) and c.is_yes_no == (role == "outcome")]
         if role == "probability":
-            return [column for column in spare if column.is_numbers and all(0 <= n <= 100 for n in column.numbers)]
+            return [column for column in spare if column.within(100) or column.mostly(LIST.match)]
         keys = self.having("question") if role == "forecaster" else []
         return [c for c in spare if c.fits(role) and not c.is_dates and (not keys or self.varies(c, keys))]
 
     def rivalry(self, role: str, rivals: Sequence[Column]) -> InputError:
+        options = " or ".join(flag(role, column.name, outcomes=self.is_outcomes) for column in rivals[:3])
+        return self.error(f"the columns {named(rivals)} could each be the {role}. Choose one, with {options}.")
+
+    def doubt(self, role: str, column: Column, cost: str) -> InputError:
+        """A column that could have a role must not be passed over, where doing so would have this cost."""
+        option = flag(role, column.name, outcomes=self.is_outcomes)
+        other = f"{'--keep' if column.roles else '--ignore'} {column.name!r}"
         return self.error(
-            f"the columns {listed([column.name for column in rivals], 12)} could each be the {role}. "
-            f"Choose one, as in {flag(role, rivals[0].name, outcomes=self.is_outcomes)}."
+            f"the column {column.name!r} could be the {role}, without which {cost}. Pass {option}, or {other} if not."
         )
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.sheet.name}: {problem}")
+
+
+def named(columns: Sequence[Column]) -> str:
+    return listed([column.name for column in columns], 6)
+
+
+def repeats(columns: Sequence[Column]) -> int:
+    """How many of the first rows repeat an earlier one in all these columns."""
+    rows = [row for row in zip(*(column.cells for column in columns), strict=True) if any(row)]
+    return len(rows) - len(set(rows))

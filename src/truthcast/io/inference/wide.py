@@ -1,116 +1,130 @@
-"""Which columns of a wide sheet hold forecasts."""
+"""A table's shape, and which columns of a wide one hold forecasts."""
 
 import re
 
+import numpy as np
+
 from truthcast._runtime.wording import listed
 from truthcast.io.headers import NUMBER
-from truthcast.io.inference.helpers import SUMMARY
-from truthcast.io.inference.survey import Column, Survey
+from truthcast.io.inference.keys import ROW_NUMBERS, as_long
+from truthcast.io.inference.sheets import PATH
+from truthcast.io.inference.survey import FRACTION, Column, Survey, named, repeats
 from truthcast.io.layout import flag
 from truthcast.io.reshaping import level_of
-from truthcast.io.times import DATE, MONTH
+from truthcast.io.times import MONTH
 
-ROW_NUMBERS = ("", "unnamed0", "index", "id", "no", "nr", "number", "row")
-PERIOD = (
-    rf"(?i)([0-9]{{1,2}}[ _-]?)?{MONTH}[ _0-9-]*$|(week|round|day)[ _]?[0-9]"
-    r"|(19|20)[0-9]{2}([ _-]?q?[0-9]+)?$|[0-9]+/[0-9]+$"
+PERIOD = re.compile(
+    rf"(?i)^([0-9]{{1,2}}[ _-]?)?{MONTH}[ _,0-9-]*$|^(week|round|day)[ _]?[0-9]|^[0-9]+/[0-9]+$"
+    r"|^x?(19|20)[0-9]{2}([ _-]?q?[0-9]+)?$|^x?[0-9]{1,4}([-/._][0-9]{1,4}){2}"
 )
 
 
-def could_be_forecasts(table: Survey, column: Column) -> bool:
-    """Whether its values are on the scale of the numbers beside them."""
-    sizes = sorted(n for other in _beside(table, column) for n in other.numbers) or [0]
-    usual = sizes[len(sizes) // 2]
-    most = 1 if usual <= 1 else 100
-    is_amount = table.layout.kind == "number" or usual > 100
-    return column.is_numbers and (is_amount or all(0 <= number <= most for number in column.numbers))
+def infer_shape(table: Survey, facts: Survey) -> str:
+    """What the table's columns of numbers are named for, or "long" if one column holds all the forecasts."""
+    if table.having("probability", "value"):
+        return "long"
+    asked = {name for c in facts.columns if facts is not table and c.roles in ([], ["question"]) for name in c.values}
+    questions = table.candidates("question", 2) or [c for c in table.candidates("question") if repeats([c])]
+    questions = questions or [column for column in table.free if column.is_words and column.mostly(asked.__contains__)]
+    people = table.candidates("forecaster")
+    has_people = table.candidates("forecaster", 0) or [c for c in table.candidates("forecaster", 2) if c.is_words]
+    numeric = [column for column in table.free if column.is_numbers and column not in questions + people]
+    headers = {column.header for column in numeric}
+    if (
+        questions
+        and has_people
+        and sum_to_one(numeric)
+        and any(c.values & headers for c in facts.candidates("outcome"))
+    ):
+        return "options"
+    if table.candidates("probability") + table.candidates("value"):
+        # With one row to a question and several columns of chances, a header such as P or Author settles nothing.
+        is_wide = questions and not repeats(questions[:1]) and sum(c.mostly(FRACTION.fullmatch) for c in numeric) > 1
+        is_long = has_people or table.candidates("quantile", 1) or any(c.name.startswith(PATH) for c in table.free)
+        if is_long or (not is_wide and (people or table.candidates("probability", 1))):
+            return "long"
+    if not questions:
+        has_names = has_people or (people and people[0].is_words and not table.candidates("outcome", 1))
+        return "questions" if has_names or headers & asked else "forecasters"
+    if not has_people and not (people and table.varies(people[0], questions[:1]) and not table.candidates("time")):
+        return "forecasters"
+    # Options too may be called 0.25 and 0.5, but then each row sums to 1.
+    levels = [column for column in table.free if level_of(column.header)]
+    return "quantiles" if len(levels) > 1 and not sum_to_one(levels) else "options"
 
 
-def _beside(table: Survey, column: Column) -> list[Column]:
-    return [other for other in table.free if other is not column and other.is_numbers and not other.is_yes_no]
+def sum_to_one(columns: list[Column]) -> bool:
+    """On some row, as the chances of a question's options do."""
+    totals = np.nansum([column.numbers for column in columns], axis=0)
+    return len(columns) > 1 and bool((np.minimum(abs(totals - 1), abs(totals / 100 - 1)) <= 0.03).any())
 
 
-def refuse_if_forecaster(table: Survey, column: Column, role: str) -> None:
-    """A header does not settle a role where the values could be a forecaster's."""
-    if could_be_forecasts(table, column) and not (column.is_given or column.is_yes_no):
-        others = listed([other.name for other in _beside(table, column)], 3)
-        raise table.error(
-            f"the column {column.name!r} could be a forecaster, like {others}, or each row's {role}. "
-            f"Pass --keep {column.name!r} or {flag(role, column.name)}."
-        )
-
-
-def claim_wide(table: Survey, outcomes: Survey, shape: str) -> None:
+def claim_wide(table: Survey, facts: Survey, shape: str, kind: str | None) -> None:
     """Every column of numbers that has no other role holds forecasts."""
-    noun, asked = shape[:-1], {name for column in outcomes.having("question") for name in column.values}
-    known = [number for column in table.free if column.header in asked for number in column.numbers]
-    top = 1 if max(known, default=0) <= 1 else 100
+    noun, asked = shape[:-1], {name for column in facts.having("question") for name in column.values}
     for column in table.free:
-        if shape == "questions" and known and column.header not in asked and table.layout.kind in (None, "probability"):
-            # It is an open question, unless it is something like an age or a comment.
-            holds_forecasts = column.is_numbers and min(column.numbers, default=0) <= top
-            holds_forecasts = holds_forecasts and not _numbers_rows(column, asked)
-        elif column.is_dates:
-            holds_forecasts = table.layout.kind == "date"
-        elif column.values:
-            holds_forecasts = any(map(NUMBER.fullmatch, column.values)) and not _numbers_rows(column, asked)
-        else:
-            holds_forecasts = bool(column.header) and not table.sheet.is_all_in_top
-        column.roles = ["forecasts"] * bool(holds_forecasts and (noun != "quantile" or level_of(column.header)))
+        # A word among numbers is for the strict reader to refuse. An empty column may be filled further down.
+        is_numeric = not column.is_words or any(map(NUMBER.fullmatch, column.values))
+        is_filled = column.values or (column.header and not table.sheet.is_all_in_top)
+        is_forecast = (
+            kind == "date" if column.is_dates else is_filled and is_numeric and not _numbers_rows(column, asked)
+        )
+        column.roles = ["forecasts"] * bool(is_forecast and (noun != "quantile" or level_of(column.header)))
     columns = table.having("forecasts")
-    _refuse_other_shapes(table, columns, shape)
-    for column in columns:
+    known = [column for column in columns if column.header in asked and shape == "questions"]
+    sure = [column for column in known or columns if column.is_numbers and not column.is_yes_no]
+    top = 1 if 2 * sum(column.within(1) for column in sure) >= len(sure) > 0 else 100
+    for column in columns if known and kind == "probability" else ():  # an open question, or an age or a comment
+        column.roles = column.roles * (column in known or column.is_given or (column.is_numbers and column.within(top)))
+    _refuse_other_shapes(table, table.having("forecasts"), shape, kind)
+    for column in table.having("forecasts"):
         if column.name != column.header:
             problem = f"repeats the header {column.header!r}" if column.header else "has numbers but no header"
             raise table.error(
                 f"{column.name} {problem}. Give each {noun} one named column, or pass --ignore {column.name!r}."
             )
-        is_vouched = column.is_given or column.name in asked
-        if shape in ("questions", "options") and re.fullmatch(SUMMARY, column.name) and not is_vouched:
+    for column in table.columns if shape in ("forecasters", "options") else ():
+        if _could_be_forecasts(table, column, top if kind != "number" else np.inf):
             raise table.error(
-                f"the column {column.name!r} could be a {noun} or a summary of the others. "
-                f"Pass --ignore {column.name!r} to leave it out, or --keep {column.name!r} to count it."
+                f"the column {column.name!r} could be a {noun}, like {named(table.having('forecasts'))}, or each "
+                f"row's {column.roles[0]}. Pass --keep {column.name!r} or {flag(column.roles[0], column.name)}."
             )
+
+
+def _could_be_forecasts(table: Survey, column: Column, top: float) -> bool:
+    """Beside forecasters' names, a header such as weight may be one more of them."""
+    if column.is_given or column.is_yes_no or not column.is_numbers or (column.numbers > top).any():
+        return False
+    if column.roles == ["weight"]:
+        return column.key != "questionweight" and 2 * (column.numbers == 1).sum() < len(column.cells)
+    if column.roles == ["option"]:
+        return not repeats(table.having("question"))
+    return bool({*column.roles} - {"question", "forecaster", "forecasts", "outcome", "chance", "low", "high"})
 
 
 def _numbers_rows(column: Column, asked: set[str]) -> bool:
     numbers = [int(cell) for cell in column.cells if cell.isdecimal()]
     counts = numbers == sorted(set(numbers)) or (not column.index and len(set(numbers)) == len(numbers))
-    return column.key in ROW_NUMBERS and column.is_whole and counts and column.name not in asked
+    return column.key in ROW_NUMBERS and column.mostly(str.isdecimal) and counts and column.name not in asked
 
 
-def _refuse_other_shapes(table: Survey, columns: list[Column], shape: str) -> None:
+def _refuse_other_shapes(table: Survey, columns: list[Column], shape: str, kind: str | None) -> None:
     """A shape that the headers suggested stands only if the values agree."""
     if not columns:
         raise table.error(
             f"no column holds forecasts; the header reads {listed(table.sheet.headers, 12)}. Give it the columns "
             "question, forecaster and probability, or a question column and one column per forecaster."
         )
-    if table.layout.shape or all(column.is_given for column in columns):
-        return
-    keys = table.having("forecaster") if shape == "questions" else table.having("question", "option")
-    words = [column for column in table.free if column.values and table.varies(column, keys)]
-    is_timed, has_many = bool(table.having("time")), not words and len(columns) > 1
-    are_revisions = (is_timed or has_many) if shape == "questions" else (is_timed and has_many)
-    if shape == "options":
-        is_doubted = len(columns) == 1 or not sum_to_one(columns)
-        remedy = "Columns for options must sum to 1 on each row, and columns for quantiles need headers such as p10."
-    else:
-        is_doubted = shape != "quantiles" and 2 * table.repeats(keys) >= len(table.sheet.top) > 0 and not are_revisions
-        remedy = f"If it has a column for each {shape[:-1]} instead, pass --shape {shape}" + (
-            ", or each column that tells its questions apart to --question-column." if shape == "forecasters" else "."
-        )
-    if is_doubted:
-        table.require("question", "forecaster", "probability", otherwise=remedy)
-    dated = [column.name for column in columns if DATE.match(column.name) or re.match(PERIOD, column.name)]
+    guessed = [column for column in columns if not column.is_given and not table.layout.shape]
+    dated = [column for column in guessed if PERIOD.match(column.name)]
+    if shape == "options" and guessed and not sum_to_one(columns):
+        problem = "Columns for options must sum to 1 on each row, and those for quantiles need headers such as p10."
+        raise table.error(f"the header reads {named(table.columns)}.{table.lacking('probability')}\n{problem}")
     if shape == "forecasters" and 2 * len(dated) > len(columns):
         raise table.error(
-            f"the columns {listed(dated, 3)} look like dates or rounds, not forecasters. Give each forecast a row with "
-            "its forecaster and time. Or pass --shape questions, or --shape forecasters, if that is what they name."
+            f"the columns {named(dated)} look like dates or rounds, not forecasters. Give each forecast a row with its "
+            "forecaster and time. Or pass --shape questions, or --shape forecasters, if that is what they name."
         )
-
-
-def sum_to_one(columns: list[Column]) -> bool:
-    """On some row, as the chances of a question's options do."""
-    totals = (sum(Column.numbers_in(row)) for row in zip(*(column.cells for column in columns), strict=True))
-    return any(min(abs(total - 1), abs(total / 100 - 1)) <= 0.03 for total in totals)
+    large = [column for column in guessed if kind == "probability" and column.is_numbers and not column.within(100)]
+    if shape == "questions" and large:
+        raise table.error(f"{named(large)} cannot hold probabilities. Pass each to --ignore.{as_long(table, shape)}")
