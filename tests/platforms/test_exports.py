@@ -60,6 +60,94 @@ def test_fatebooks_options_count_as_one_question_and_all_no_is_noted(read, resol
     assert ("Every option is NO in 'Rain?'" in " ".join(panel.notes)) == warned
 
 
+THREE = fatebook(*(("", who, 0.5, "02 09:00:7") for who in ("Ann", "Bob", "Cy")))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Rain?", "RAIN ?"),
+        ("Rain?", "rain"),
+        (",Ann,2025", ",ann,2025"),
+        ("Question title", "QUESTION_TITLE"),
+        ("Resolution", "resolution"),
+        ("(scale = 0-1)", "（Scale=0–1）"),
+    ],
+)
+def test_a_respelling_in_a_fatebook_file_is_the_same_question(read, contents, old, new):
+    assert contents(read(THREE.replace(old, new, 1))) == {"Rain?": (1, dict.fromkeys(["Ann", "Bob", "Cy"], 0.5))}
+
+
+def test_fatebook_says_when_titles_differ_though_they_were_created_together(read):
+    panel = read(THREE.replace("Rain?", "Snow?", 1))
+    assert len(panel.questions) == 2 and "created them at one time: 'Snow?', 'Rain?'" in panel.notes[0]
+    assert len(read(THREE.replace("Rain?", "RAIN?", 1), spelling="exact").questions) == 2
+
+
+def test_a_respelled_forecaster_with_no_id_is_refused_until_the_user_decides(read, refusal):
+    text = FATEBOOK.replace("Pie,Bob", "Pie,bob")
+    assert "line 6: the forecaster 'bob' is spelled almost like 'Bob'" in refusal(text)
+    assert read(text, spelling="loose").forecasters == ["Ann", "Bob"]
+    assert read(text, spelling="exact").forecasters == ["Ann", "Bob", "bob"]
+
+
+def test_a_fatebook_row_or_column_that_does_not_belong_is_refused(refusal):
+    assert "line 5: 'Total' has no Question created at" in refusal(THREE + "Total,,,1.5\n")
+    assert "two columns headed 'Resolution'" in refusal(THREE.replace("Question notes", "resolution"))
+
+
+def test_good_judgment_forecasts_that_were_saved_again_read_alike(read, refusal, contents):
+    questions = "IFP ID,Q Status,Date Closed,Outcome,N Opts\n1-0,closed,10/2/11,B,2.0\n"
+    rows = [("7", 1, 0, 2), ("8", 2, 0, 2), ("8", 3, 4, 3)]
+    forecasts = "IFP_ID;USER_ID;FORECAST_ID;FCAST_TYPE;ANSWER_OPTION;VALUE;TIMESTAMP\n" + "".join(
+        f"1-0;{user};{serial}.0;{kind}.0;{answer};0{day}.09.2011 10:00\n"
+        for user, serial, kind, day in rows
+        for answer in ("A;0,25", "b;0,75")
+    )
+    panel = read(forecasts, questions)
+    assert contents(panel) == {"1-0": ("b", {"7": {"a": 0.25, "b": 0.75}})}
+    assert panel.calendar.resolved[0] == np.datetime64("2011-10-02", "us").astype(int)
+    assert "--date-order" in refusal(forecasts.replace(".09.", "/09/"), questions)
+    assert "line 6: the fcast_type is not" in refusal(forecasts.replace(";4.0;", ";5;"), questions)
+
+
+BENCH = "id,source,forecast,resolution_date,user_id\nDGS,fred,0.6,2025-03-19,a\nDGS,fred,0.7,2025-03-19,b\n"
+RESOLVED = "id,source,resolution_date,resolved_to,resolved\nDGS,fred,2025-03-19,1,true\n"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        (BENCH.replace("2025-03-19", "3/19/2025").replace("DGS", "dgs", 1), RESOLVED),
+        (BENCH, "ID;Source;Resolution date;Resolved to;Resolved\nDGS;FRED;19.03.2025;1,0;WAHR\n"),
+        (BENCH.replace("user_id", "User ID,Direction").replace(",a", ",a,NA"), RESOLVED.replace("true", "1")),
+    ],
+)
+def test_forecastbench_sets_that_were_saved_as_tables_read_alike(read, contents, files):
+    assert contents(read(*files)) == {"fred:DGS:2025-03-19": (1, {"a": 0.6, "b": 0.7})}
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ((BENCH, RESOLVED.replace(",1,", ",#REF!,")), "line 2: the resolved_to '#REF!' is not a finite number"),
+        ((BENCH, RESOLVED.replace("true", "soon")), "line 2: the resolved 'soon' is not yes or no"),
+        ((BENCH, RESOLVED + "DGS,fred,2025-03-19,0,true\n"), "line 3: 'fred:DGS:2025-03-19' has the outcome '0'"),
+        (
+            (BENCH.replace("_id", "_id,model").replace(",a", ",,m").replace(",b", ",b,m"), RESOLVED),
+            "line 2: the forecaster",
+        ),
+    ],
+)
+def test_forecastbench_guesses_no_outcome_and_no_forecaster(refusal, files, message):
+    assert message in refusal(*files)
+
+
+def test_someones_own_sheet_is_not_taken_for_half_of_an_export(read):
+    text = "ID,Source,Forecast,Resolution date,Outcome\nrain,Ann,0.6,2025-03-19,yes\nrain,Bob,0.2,2025-03-19,yes\n"
+    assert read(text, forecaster_column="Source").forecasters == ["Ann", "Bob"]
+
+
 def test_good_judgment_has_withdrawals_voids_and_a_file_a_year(read, refusal, contents, save):
     questions = (
         "ifp_id,q_text,q_status,date_start,date_suspend,date_to_close,date_closed,outcome,n_opts\n"

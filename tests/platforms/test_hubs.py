@@ -150,6 +150,52 @@ def test_files_as_teams_really_save_them_read_alike(hub, read, contents):
     assert forecasts == dict.fromkeys("abcde", forecasts["a"])
 
 
+def resaved(text):
+    """As a German spreadsheet saves it, with a title and capitals."""
+    table = text.upper().replace(",06,", ",6,").replace(",", ";").replace(".", ",")
+    return "Our forecasts\r\n\r\n" + table.replace("2026-01-10", "10.01.2026").replace("\n", "\r\n")
+
+
+def test_model_files_that_a_spreadsheet_saved_read_alike_each_in_its_own_way(hub, read, contents):
+    where = {"day": ROUNDS[1], "horizon": -1}
+    text, workbook = f"{HEAD}\n{quantiles(1250.5, **where)}", io.BytesIO()
+    pl.read_csv(text.encode(), try_parse_dates=True).write_excel(workbook)
+    files = {
+        "b.csv": resaved(text).replace("2026-01-17", "17.01.2026").encode("utf-16"),
+        "c.csv": text.replace("2026-01-17", "1/17/2026").replace("2026-01-10", "1/10/2026"),
+        "d.csv": text.replace("2026-01-17", "17/01/2026").replace("2026-01-10", "10/01/2026"),
+        "e.csv": text.replace("1250.5", '"1,250.5"').replace("cases", "Cases", 1).replace("_", " "),
+        "f.xlsx": workbook.getvalue(),
+        "g.tsv": text.replace(",", "\t"),
+    }
+    files = {f"model-output/{name[0]}/2026-01-17-{name}": content for name, content in files.items()}
+    found = contents(read(hub(files | {"target-data/oracle-output.csv": oracle(CASES)}, a=quantiles(1250.5, **where))))
+    each = {model: {"0.1": 1240.5, "0.5": 1250.5, "0.9": 1260.5} for model in "abcdefg"}
+    assert found == {"2026-01-17, cases, location 06, horizon -1": (25, each)}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("oracle-output", oracle("cases,06,2026-01-10,quantile,NA,25.5")),
+        ("time-series", "target,location,date,as_of,observation\ncases,06,2026-01-10,2026-01-10,25.5\n"),
+    ],
+)
+def test_target_data_that_a_spreadsheet_saved_settles_the_same_questions(hub, read, name, text):
+    assert read(hub({f"target-data/{name}.csv": resaved(text)}, a=quantiles())).observed.tolist() == [25.5]
+
+
+def test_a_table_and_its_oracle_are_joined_however_each_is_spelled(read, refusal, contents):
+    table = f"{HEAD},model_id\n" + quantiles().replace("\n", ",a\n")
+    for files in (resaved(table), oracle(CASES)), (table.replace("cases", "Cases", 1), resaved(oracle(CASES))):
+        ((outcome, forecasts),) = contents(read(*files)).values()
+        assert (outcome, list(forecasts.values())) == (25, [{"0.1": 10, "0.5": 20, "0.9": 30}])
+    assert "says nothing of the hub" in refusal(table, oracle(CASES).replace("oracle_value", "truth"))
+    twins = table.replace(",a\n", ",A\n", 1)
+    assert "spelled almost like" in refusal(twins)
+    assert len(read(twins, spelling="loose").forecasters) == 1
+
+
 def test_the_hubs_ensembles_are_rivals_and_not_forecasters(hub, read):
     flags = {
         "model-metadata/all.yaml": "ensemble_of_hub_models: true",
@@ -223,6 +269,9 @@ def test_a_second_file_gives_the_ranges_that_a_prize_needs(hub, read, refusal, s
     assert sum(truthcast.prize(folder, ranges, purse=10).amounts.values()) == 10
     assert "line 3: an earlier row" in refusal(folder, "location,horizon,low,high\n06,,0,100\n06,0,0,50\n")
     assert "line 2: it fits no question" in refusal(folder, "location,low,high\nCA,0,100\n")
+    assert read(folder, "Location;LOW;High\n6;0,5;1.000,5\n").kinds[0].high == 1000.5
+    assert "outcomes.csv, line 2: the high '1.000'" in refusal(folder, "location;low;high\n6;0;1.000\n")
+    assert "outcomes.csv, line 2: the range needs" in refusal(folder, "location,low,high\n6,,100\n")
     assert "says nothing of the hub" in refusal(folder, "location,value\n06,1\n")
 
 
@@ -251,14 +300,16 @@ def test_one_table_of_model_output_needs_a_model_id(read, refusal, contents):
     ("text", "message"),
     [
         (rows("quantile", {0.1: 1, 0.5: "inf"}), "b.csv, line 3: the value is not a finite number"),
-        (rows("quantile", {0.1: 1, 0.5: "many"}), "b.csv, line 3: the value is not a finite number"),
+        (rows("quantile", {0.1: 1, 0.5: "many"}), "b.csv, line 3: the value 'many' is not a finite number"),
         (rows("quantile", {0.1: 1, 50: 2}), "b.csv, line 3: the quantile's level"),
         (rows("quantile", {0.1: 1}) + rows("quantile", {0.1: 2}), "b.csv, line 3"),
         (rows("point", {"NA": 1}), "b.csv, line 2: the output_type"),
         (rows("cdf", {2: 0.5, 10: 0.4}, "rate"), "b.csv, line 3: the cdf falls"),
         (rows("pmf", {"down": 0.5, "sideways": 0.5}, "trend"), "b.csv, line 3"),
-        (quantiles().replace("2026-01-10", "1/10/2026"), "b.csv, line 2: its round has no deadline"),
-        (quantiles().replace("\n", ",extra\n"), "b.csv cannot be read"),
+        (quantiles().replace("2026-01-10", "1/10/2026"), "b.csv, line 2: the reference_date '1/10/2026' could have"),
+        (quantiles().replace("2026-01-10,c", ",c"), "b.csv, line 2: its round has no deadline"),
+        (rows("quantile", {0.1: '"1,250"'}), "pass --decimal-mark"),
+        (quantiles().replace("\n", ",extra\n"), "has 9 cells, but the header has 8"),
     ],
 )
 def test_faults_name_their_file_and_line(hub, refusal, text, message):
@@ -269,11 +320,13 @@ def test_faults_name_their_file_and_line(hub, refusal, text, message):
     ("name", "content", "message"),
     [
         ("target-data/oracle-output.csv", oracle(CASES, CASES.replace("25", "26")), "line 3: another row gives"),
-        ("target-data/oracle-output.csv", oracle(CASES.replace("25", "yes")), "line 2: the oracle_value is not"),
+        ("target-data/oracle-output.csv", oracle(CASES.replace("25", "yes")), "line 2: the oracle_value 'yes' is"),
         ("target-data/time-series.csv", "target,location,observation\ncases,06,1\n", "no column 'target_end_date'"),
         ("hub-config/tasks.json", '{"rounds": [{}]}', "tasks.json does not follow"),
         ("model-metadata/a.yml", "a: [", "a.yml cannot be read"),
         ("model-output/b/2026-01-10-b.csv", "output_type,value\nmean,1\n", "b.csv lacks"),
+        ("model-output/b/2026-01-10-b.csv", f"{HEAD},value\n{quantiles()}", "two columns headed 'value'"),
+        ("model-output/b/2026-01-10-b.csv", "", "b.csv is empty"),
         ("model-output/b/2026-01-10-b.parquet", "PAR1", "b.parquet cannot be read"),
     ],
 )

@@ -77,6 +77,25 @@ def test_anonymised_metaculus_files_name_forecasters_by_hash(read):
     assert read(text, QUESTIONS).forecasters == ["a1f", "b2e"]
 
 
+def capitals(text):
+    head, _, rest = text.partition("\n")
+    return f"{head.upper().replace(' ', '_')}\n{rest}"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        (capitals(FORECASTS), capitals(QUESTIONS)),
+        (FORECASTS.replace("\n1,10,", "\n1.0,10.0,"), QUESTIONS.replace("multiple_choice", "Multiple choice")),
+        (FORECASTS.replace("2,10,ann", "2,10,Ann"), QUESTIONS),
+        (FORECASTS.replace(",,0.", ",NA,0.").replace("1,,rec", "1,NA,rec"), QUESTIONS),
+    ],
+    ids=["headers", "numbers and types", "one ID with two names", "saved by R"],
+)
+def test_an_export_that_was_saved_again_reads_alike(read, contents, files):
+    assert contents(read(*files)) == contents(read(FORECASTS, QUESTIONS))
+
+
 def test_an_exports_faults_are_traced_to_its_own_lines(refusal):
     assert "forecasts.csv, line 7" in refusal(FORECASTS.replace("0.25, 0.5, 0.25", "0.25, 0.5, 0.5"), QUESTIONS)
     assert "outcomes.csv, line 3" in refusal(FORECASTS, QUESTIONS.replace("'Other']", "'Other'"))
@@ -139,8 +158,16 @@ def test_a_number_falls_in_the_sites_bin_and_gets_its_baseline(read, contents, r
             | {"Resolution": "2026-02-07 12:00:00+00:00"},
             "2026-02-06…2026-02-11",
         ),
+        ({"Lower Bound": "0,0", "Upper Bound": "4,000.0", "Resolution": "1 000,5"}, "1000–2000"),
+        *(
+            (
+                {"Question Type": "date", "Lower Bound": low, "Upper Bound": high, "Resolution": day},
+                "2026-02-06…2026-02-11",
+            )
+            for low, high, day in [("2/1/2026", "2/21/2026", "2/7/2026 12:00"), (46054, 46074, "2026-02-07")]
+        ),
     ],
-    ids=["zero point", "listed logarithmic grid", "discrete", "date"],
+    ids=["zero point", "listed logarithmic grid", "discrete", "date", "marks", "month first", "day numbers"],
 )
 def test_each_kind_of_grid(read, contents, question, option):
     assert contents(read(*export(question, ("ann", 1, SHAPE))))["1"][0] == option
@@ -193,11 +220,13 @@ def test_the_forecasts_behind_the_consensus_do_not_depend_on_which_added_option_
         ({}, cdf(0, 0.5, 0.4, 0.6, 0.9), "forecasts.csv, line 3: the CDF falls"),
         ({}, cdf(0, 0.5, 0.9), "forecasts.csv, line 3: the forecast has too many or too few"),
         ({}, cdf(0, 0.1, "x", 0.6, 0.9), "forecasts.csv, line 3: the forecast is blank, or is not a list"),
-        ({}, SHAPE | {"Question ID": 2}, "forecasts.csv, line 3: its question is not in"),
-        ({"Upper Bound": 0}, SHAPE, "outcomes.csv, line 2: the bounds '0' and '0' make no range"),
-        ({"Resolution": "yes"}, SHAPE, "outcomes.csv, line 2: the resolution 'yes' is not a number"),
-        ({"Resolution": "inf"}, SHAPE, "outcomes.csv, line 2: the resolution 'inf' is not a number"),
-        ({"Resolution": "2026-01-01"}, SHAPE, "is not a number"),
+        ({}, SHAPE | {"Question ID": 2}, "forecasts.csv, line 3: its question '2' is not listed"),
+        ({"Upper Bound": 0}, SHAPE, "outcomes.csv, line 2: the question's bounds make no range"),
+        ({"Resolution": "yes"}, SHAPE, "outcomes.csv, line 2: the resolution 'yes' is not a finite number"),
+        ({"Resolution": "inf"}, SHAPE, "outcomes.csv, line 2: the resolution 'inf' is not a finite number"),
+        ({"Open Upper Bound": "half"}, SHAPE, "line 2: the open_upper_bound 'half' is not yes or no"),
+        ({"Question Type": "date", "Resolution": 5}, SHAPE, "line 2: the low '0' is not a date"),
+        ({"Resolution": "2026-01-01"}, SHAPE, "is not a finite number"),
     ],
 )
 def test_faults_in_continuous_questions_name_their_lines(refusal, question, forecast, message):
@@ -214,7 +243,8 @@ def test_the_analysts_table_is_dated_by_the_forecast_and_not_by_its_question(rea
 2,{at(1)},{at(2)},ann,,"[0.25,0.5]",date,below_lower_bound,1767225600,1769904000,{window}
 """
     bins = {"below 2026-01-01": 0.25, "2026-01-01…2026-02-01": 0.25, "above 2026-02-01": 0.5}
-    assert contents(read(table)) == {"1": (1, {"ann": 0.6}), "2": ("below 2026-01-01", {"ann": bins})}
+    for text in table, capitals(table):
+        assert contents(read(text)) == {"1": (1, {"ann": 0.6}), "2": ("below 2026-01-01", {"ann": bins})}
 
 
 def test_a_real_tournaments_scores_are_the_sites_own_on_every_question(real_data, read):

@@ -4,26 +4,40 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+from truthcast.errors import InputError
 from truthcast.io.layout import Layout
 from truthcast.io.platforms.exports import Export, having
 from truthcast.io.sheet import Sheet
 
-SIGNATURES = {
-    "metaculus.export": {"Question ID", "Start Time", "Probability Yes"},
-    "metaculus.analysts": {"question_id", "forecast_timestamp", "probability_yes", "type", "resolution"},
-    "fatebook": {"Question title", "Forecast created by", "Forecast (scale = 0-1)"},
-    "good_judgment": {"ifp_id", "user_id", "fcast_type", "answer_option", "value", "timestamp"},
-    "forecastbench": {"id", "source", "forecast", "resolution_date"},
-    "hub.reading": {"output_type", "output_type_id", "value"},
+SIGNATURES = (
+    ("metaculus.reading", {"question_id", "forecast_timestamp", "probability_yes", "type", "resolution"}, ""),
+    ("metaculus.reading", {"Question ID", "Start Time", "Probability Yes"}, "question_data.csv"),
+    ("fatebook", {"Question title", "Forecast created by", "Forecast (scale = 0-1)"}, ""),
+    ("good_judgment", {"ifp_id", "user_id", "fcast_type", "answer_option", "value", "timestamp"}, "ifps.csv"),
+    ("forecastbench", {"id", "source", "forecast", "resolution_date"}, "its resolution set"),
+    ("hub.reading", {"output_type", "output_type_id", "value"}, ""),
+)
+"""The module that reads each platform, the headers that mark its forecasts, and any file of questions that it needs."""
+COMPANIONS = {
+    "question_data.csv": {"Question ID", "Question Type", "Resolution"},
+    "ifps.csv": {"ifp_id", "q_status", "date_closed", "outcome"},
+    "its resolution set": {"id", "source", "resolution_date", "resolved_to", "resolved"},
 }
-"""The module that reads each platform, and the headers that mark its forecasts."""
 
 
 def read_export(sheets: Sequence[Sheet], layout: Layout) -> Export | None:
-    for platform, signature in SIGNATURES.items():
-        if forecasts := having(sheets, signature):
-            export: Export = import_module(f"{__name__}.{platform}").read(forecasts, sheets, layout)
+    for platform, signature, companion in SIGNATURES:
+        forecasts = having(sheets, signature)
+        described = having(sheets, COMPANIONS[companion]) if companion else forecasts
+        if forecasts and described:
+            export: Export = import_module(f"{__name__}.{platform}").read(forecasts, described, sheets, layout)
             return export
+        # Alone and in another spelling, headers such as ID, Source and Forecast are as likely to be someone's own.
+        if any(signature.issubset(sheet.headers) for sheet in forecasts):
+            raise InputError(
+                f"{forecasts[0].name} is part of an export, and needs {companion} with the columns "
+                f"{', '.join(sorted(COMPANIONS[companion]))}. Give that as the outcomes, or give the folder with both."
+            )
     return None
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from truthcast._runtime.wording import counted
 from truthcast.io.sheet import Sheet
 from truthcast.questions.kinds import Kind
 from truthcast.questions.panel import Panel
@@ -24,6 +25,16 @@ class Export(NamedTuple):
     """A last change to the panel that is built from the tables."""
 
 
+def left_out(count: int, noun: str, reason: str) -> list[str]:
+    return [f"Left out: {counted(count, noun)} {reason}."] if count else []
+
+
+def header_key(header: str) -> str:
+    """What is left without case, spacing and punctuation. A remark in brackets stays, as it tells columns apart."""
+    return "".join(filter(str.isalnum, header.casefold()))
+
+
 def having(sheets: Sequence[Sheet], headers: set[str]) -> list[Sheet]:
     """A file that was given twice, alone and in its folder, counts once."""
-    return list({sheet.name: sheet for sheet in sheets if headers.issubset(sheet.headers)}.values())
+    keys = set(map(header_key, headers))
+    return list({sheet.name: sheet for sheet in sheets if keys.issubset(map(header_key, sheet.headers))}.values())

@@ -6,12 +6,13 @@ import polars as pl
 
 from truthcast._runtime.wording import counted, listed
 from truthcast.io.layout import Layout
-from truthcast.io.platforms.exports import Export
-from truthcast.io.platforms.files import PLACE, as_sheet, left_out, load, with_orderly_dates
+from truthcast.io.names import folded
+from truthcast.io.platforms.exports import Export, left_out
+from truthcast.io.platforms.files import PLACE, as_sheet, filled, load, one_spelling, refuse, with_orderly_dates
 from truthcast.io.sheet import Sheet
 
 
-def read(forecasts: Sequence[Sheet], sheets: Sequence[Sheet], layout: Layout) -> Export:
+def read(forecasts: Sequence[Sheet], described: Sequence[Sheet], sheets: Sequence[Sheet], layout: Layout) -> Export:
     rows = load(
         forecasts,
         layout,
@@ -25,18 +26,23 @@ def read(forecasts: Sequence[Sheet], sheets: Sequence[Sheet], layout: Layout) ->
         scheduled_close_at="Question resolve by",
         outcome="Resolution|Question resolution",
         resolved_at="Resolved at|Question resolved at",
-    ).with_columns(question=_name(), group=pl.when(pl.col("choice").is_not_null()).then(_title()))
-    named = rows.filter(pl.col("forecaster").is_not_null())
+    ).with_columns(filled("outcome"), filled("probability"))
+    created = pl.col("opened_at").is_not_null()
+    refuse(forecasts, rows.filter(~created, created.any()), "{title} has no Question created at.", "Remove the row.")
+    rows = _keyed(one_spelling(forecasts, rows, layout, "forecaster"), layout)
+    given = rows.drop_nulls("probability")
+    named = given.drop_nulls("forecaster")
     latest = named.unique(["question", "forecaster", "time"], keep="last", maintain_order=True)
     questions = _questions(rows)
     notes = [
-        *left_out(len(rows) - len(named), "forecast", "by users with no name, who cannot be told apart"),
+        *left_out(len(rows) - len(given), "row", "with no forecast"),
+        *left_out(len(given) - len(named), "forecast", "by users with no name, who cannot be told apart"),
         *left_out(
             len(named) - len(latest),
             "forecast",
             "followed by another in the same second. The export has no finer times, so the later row counts",
         ),
-        *_describe(questions),
+        *_describe(rows, questions),
     ]
     long = latest.select(*PLACE, "question", "forecaster", "probability", "time")
     outcomes = with_orderly_dates(questions.drop("overdue"))
@@ -58,8 +64,11 @@ def _questions(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _describe(questions: pl.DataFrame) -> list[str]:
+def _describe(rows: pl.DataFrame, questions: pl.DataFrame) -> list[str]:
     notes = []
+    at_once = rows.drop_nulls("opened_at").filter(pl.col("title").n_unique().over("author", "opened_at") > 1)
+    if twins := at_once["title"].drop_nulls().unique(maintain_order=True).to_list():
+        notes.append(f"Read as different questions, though one person created them at one time: {listed(twins)}.")
     if overdue := len(questions.filter("overdue")):
         notes.append(
             f"Open until resolved, as on Fatebook: {counted(overdue, 'question')} with forecasts made after the "
@@ -81,13 +90,16 @@ def _describe(questions: pl.DataFrame) -> list[str]:
     return notes
 
 
-def _title() -> pl.Expr:
-    """With the author and date where titles repeat."""
+def _keyed(rows: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    """Adds `question` and `group`. Among rows created at one time, a respelling is not another question."""
+    keys = ["opened_at", "author", "title", "choice"]
+    for at in range(1, len(keys)) if layout.spelling != "exact" else ():
+        rows = rows.with_columns(pl.col(keys[at]).mode().min().over(*keys[:at], folded(rows[keys[at]])))
     created = pl.col("opened_at").dt.to_string("%Y-%m-%d %H:%M:%S")
     origin = pl.format("({})", pl.concat_str("author", created, separator=", ", ignore_nulls=True))
     repeated = origin.n_unique().over("title") > 1
-    return pl.concat_str("title", pl.when(repeated).then(origin), separator=" ", ignore_nulls=True)
-
-
-def _name() -> pl.Expr:
-    return pl.concat_str(_title(), pl.format("[{}]", "choice"), separator=" ", ignore_nulls=True)
+    title = pl.concat_str("title", pl.when(repeated).then(origin), separator=" ", ignore_nulls=True)
+    return rows.with_columns(
+        question=pl.concat_str(title, pl.format("[{}]", "choice"), separator=" ", ignore_nulls=True),
+        group=pl.when(pl.col("choice").is_not_null()).then(title),
+    )

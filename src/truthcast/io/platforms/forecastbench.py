@@ -6,39 +6,37 @@ import polars as pl
 
 from truthcast._runtime.wording import counted
 from truthcast.io.layout import Layout
-from truthcast.io.platforms.exports import Export, having
-from truthcast.io.platforms.files import PLACE, as_sheet, companions, load
+from truthcast.io.platforms.exports import Export, having, left_out
+from truthcast.io.platforms.files import FILE, PLACE, as_sheet, filled, load, one_spelling, parsed, respelled
 from truthcast.io.sheet import Sheet
 
 KEYS = {"due": "forecast_due_date", "source": "source", "id": "id", "direction": "direction"}
 MARKETS = ("infer", "manifold", "metaculus", "polymarket")
 """The sources whose questions resolve once, on no set date. The others are data series, asked for several dates."""
 
-# ForecastBench tidies what is sent to it in these ways before it scores anything.
-SOURCE = pl.col("source").str.to_lowercase()
-HORIZON = pl.when(~SOURCE.is_in(MARKETS)).then(pl.col("horizon").str.head(len("2026-03-04")))
 
-
-def read(forecasts: Sequence[Sheet], sheets: Sequence[Sheet], layout: Layout) -> Export:
-    needed = {"id", "source", "resolution_date", "resolved_to", "resolved"}
-    described = companions(sheets, needed, forecasts[0], "its resolution set")
-    rows = load(
-        forecasts,
-        layout,
-        **KEYS,
-        horizon="resolution_date",
-        probability="forecast",
-        user="user_id",
-        organisation="organization",
-        model="model",
-    ).with_columns(SOURCE, horizon=HORIZON)
+def read(forecasts: Sequence[Sheet], described: Sequence[Sheet], sheets: Sequence[Sheet], layout: Layout) -> Export:
+    resolutions = load(
+        described, layout, **KEYS, date="resolution_date", resolved_to="resolved_to", resolved="resolved"
+    )
+    resolutions = parsed(described, resolutions, layout, amounts=["resolved_to"], flags=["resolved"])
+    resolutions = _tidied(described, resolutions, resolutions.clear(), layout)
+    who = {"forecaster": "user_id", "organisation": "organization", "model": "model"}
+    rows = load(forecasts, layout, **KEYS, **who, date="resolution_date", probability="forecast")
+    notes = left_out(len(rows.filter(blank := filled("probability").is_null())), "row", "with no forecast")
+    rows = rows.filter(~blank).with_columns(
+        date=pl.when(~pl.col("source").str.to_lowercase().is_in(MARKETS)).then("date")
+    )
+    rows = _tidied(forecasts, rows, resolutions, layout).rename({"date": "horizon"})
     team = pl.concat_str("organisation", "model", separator=": ", ignore_nulls=True)
-    rows = rows.with_columns(question=_name(rows["due"].n_unique() > 1), forecaster=pl.coalesce("user", team))
-    resolutions = load(described, layout, **KEYS, date="resolution_date", value="resolved_to", resolved="resolved")
+    has_users = pl.col("forecaster").is_not_null().any().over(FILE, team)
+    parts = ["due"] * (rows["due"].n_unique() > 1) + ["source", "id", "direction", "horizon"]
+    rows = one_spelling(forecasts, rows, layout, "forecaster").with_columns(
+        question=pl.concat_str(parts, separator=":", ignore_nulls=True),
+        forecaster=pl.when(has_users).then("forecaster").otherwise(team),
+    )
     asked = rows.select("question", *KEYS, "horizon").unique("question").sort("question")
-    questions = _resolved(asked, resolutions.with_columns(SOURCE))
-    questions = _titled(questions, having(sheets, {"id", "source", "question"}), layout)
-    notes = []
+    questions = _titled(_resolved(asked, resolutions), having(sheets, {"id", "source", "question"}), layout)
     if partial := len(questions.filter(outcome="annulled")):
         notes.append(f"Annulled: {counted(partial, 'market')} that resolved to neither 0 nor 1.")
     known = (pl.col("date") < pl.col("due")).fill_null(False)
@@ -52,42 +50,48 @@ def read(forecasts: Sequence[Sheet], sheets: Sequence[Sheet], layout: Layout) ->
     return Export(as_sheet(forecasts, long), as_sheet(described, outcomes), notes, reading="ForecastBench's sets")
 
 
-def _name(several_rounds: bool) -> pl.Expr:
-    """`source:id`, then the directions of a combination and the date of a data series."""
-    parts = [pl.col(name).str.replace_all(r'[\[\]"]', "").str.replace_all(", ", ",") for name in ("id", "direction")]
-    parts = [pl.col("due")] * several_rounds + [pl.col("source"), *parts, pl.col("horizon")]
-    return pl.concat_str(parts, separator=":", ignore_nulls=True)
+def _tidied(sheets: Sequence[Sheet], rows: pl.DataFrame, model: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    """Keys as `model` spells them. ForecastBench too puts sources in lower case, and cuts dates to the day."""
+    rows = rows.with_columns(
+        pl.col("source").str.to_lowercase(),
+        pl.col("due", "date").str.replace(r"^([0-9]{4}-[0-9]{2}-[0-9]{2}).+", "$1"),
+        # A combination has lists here, which JSON, Python and Parquet each write in their own way.
+        *(
+            filled(name).str.replace_all(r"""[\[\]"']""", "").str.replace_all(r", |\|", ",")
+            for name in ("id", "direction")
+        ),
+    )
+    return parsed(sheets, rows, layout, dates=["due", "date"]).with_columns(
+        *(respelled(rows[name], model[name].drop_nulls().unique().to_list()) for name in ("source", "id")),
+        pl.col("due", "date").dt.to_string("%Y-%m-%d"),
+    )
 
 
 def _resolved(asked: pl.DataFrame, resolutions: pl.DataFrame) -> pl.DataFrame:
-    """A market is asked with no date. Until it resolves, its rows hold a price, which is not an outcome."""
+    """A market is asked with no date. Until it resolves, its rows hold a price, which is not an outcome.
+
+    Rows that disagree are all kept, so that they are refused.
+    """
     keys = [key for key in KEYS if key != "due" or not (resolutions[key].has_nulls() or asked[key].has_nulls())]
-    value = pl.col("value").cast(pl.Float64, strict=False)
+    outcome = pl.col("resolved_to").replace_strict({0: "0", 1: "1"}, default="annulled")
     settled = (
-        asked.join(resolutions.filter(pl.col("resolved").str.to_lowercase() == "true"), on=keys, nulls_equal=True)
-        .filter(pl.col("horizon").is_null() | pl.col("date").str.starts_with(pl.col("horizon")))
-        .sort("date")
-        .unique("question", keep="first")
-        .select(
-            *PLACE,
-            "question",
-            "date",
-            outcome=pl.when(value.is_in([0.0, 1.0])).then(value.cast(pl.String)).otherwise(pl.lit("annulled")),
-        )
+        asked.join(resolutions.filter("resolved"), on=keys, nulls_equal=True, maintain_order="left_right")
+        .filter(pl.col("horizon").is_null() | (pl.col("date") == pl.col("horizon")))
+        .select(*PLACE, "question", pl.col("date").min().over("question"), outcome=outcome)
+        .unique(["question", "outcome"], keep="first")
     )
-    return asked.join(settled, on="question", how="left").sort("date", "question", nulls_last=True)
+    return asked.join(settled, on="question", how="left").sort("date", "question", *PLACE, nulls_last=True)
 
 
 def _titled(questions: pl.DataFrame, sets: Sequence[Sheet], layout: Layout) -> pl.DataFrame:
     if not sets:
         return questions.with_columns(title=pl.lit(None, pl.String))
-    titles = load(sets, layout, source="source", id="id", title="question").drop(PLACE).with_columns(SOURCE)
-    titled = questions.join(
-        titles.unique(["source", "id"], keep="first"), on=["source", "id"], how="left", maintain_order="left"
-    )
-    filled = [
+    titles = load(sets, layout, source="source", id="id", title="question")
+    titles = titles.select(pl.col("source").str.to_lowercase(), "id", "title").unique(["source", "id"], keep="first")
+    titled = questions.join(titles, on=["source", "id"], how="left", maintain_order="left")
+    texts = [
         title
         and title.split("\n")[0].replace("{resolution_date}", horizon or "").replace("{forecast_due_date}", due or "")
         for title, horizon, due in titled.select("title", "horizon", "due").rows()
     ]
-    return titled.with_columns(title=pl.Series(filled, dtype=pl.String))
+    return titled.with_columns(title=pl.Series(texts, dtype=pl.String))

@@ -1,6 +1,7 @@
 """What a hub says about itself: its tasks, its deadlines and which of its models are ensembles."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -13,8 +14,20 @@ import yaml
 
 from truthcast.errors import InputError
 from truthcast.io import limits
+from truthcast.io.cells import trimmed
+from truthcast.io.platforms.exports import header_key
+from truthcast.io.platforms.files import respelled
+from truthcast.io.sheet import Sheet
 
 MISSING = ("", "NA")
+NUMBER_TYPES = ("quantile", "sample", "median", "mean")
+"""The output types that describe a number, the most telling first. A task's rows of these types are one question."""
+FORMS = {**dict.fromkeys(NUMBER_TYPES, "number"), "pmf": "pmf", "cdf": "cdf"}
+ROUND = "round"
+"""Stands in as a task id where rounds are named only by their files."""
+ROUND_IDS = (ROUND, "reference_date", "origin_date", "forecast_date", "nowcast_date")
+DATE_IDS = ("target_end_date", "target_date", "date")
+OWN_COLUMNS = ("model_id", "output_type", "output_type_id", "oracle_value", "as_of", *ROUND_IDS, *DATE_IDS)
 UNORDERED_TARGETS = ("nominal", "binary", "compositional")
 
 
@@ -76,24 +89,25 @@ class HubConfig:
         return list(dict.fromkeys(keys)) or ["target"]
 
     def values(self, column: str) -> list[str]:
-        """Everything that tasks.json lists for a task id, or for `output_type_id`."""
-        lists: Iterable[Sequence[str | None]]
+        """Everything that tasks.json lists for a task id, or for the output's type or id."""
+        lists: Iterable[Iterable[str | None]] = (task.allowed.get(column, ()) for task in self.tasks)
         if column == "output_type_id":
             lists = (output.ids for task in self.tasks for output in task.outputs.values())
-        else:
-            lists = (task.allowed.get(column, ()) for task in self.tasks)
+        elif column == "output_type":
+            lists = [FORMS]
         return list(dict.fromkeys(value for values in lists for value in values if value is not None))
 
-    def spelled(self, column: str, cells: pl.Series) -> pl.Series:
+    def spelled(self, column: str, cells: pl.Series, known: Iterable[str] = ()) -> pl.Series:
         """Cells as tasks.json spells them: ` 1`, `1` and `1.0` are one horizon, and `6` is the location `06`."""
-        listed, cells = pl.Series(self.values(column), dtype=pl.String), cells.str.strip_chars()
-        numbers = zip(listed.cast(pl.Float64, strict=False), listed, strict=True)
-        by_number = {number: text for number, text in numbers if number is not None}
-        cell = pl.first()
-        as_listed = cell.cast(pl.Float64, strict=False).replace_strict(by_number, default=None, return_dtype=pl.String)
-        tidy = pl.coalesce(as_listed, cell.str.replace(r"^(-?[0-9]+)\.0$", "$1"))
-        spelling = pl.when(cell.is_in(listed.implode())).then(cell).when(~cell.is_in(MISSING)).then(tidy)
-        return cells.to_frame().select(spelling.alias(column)).to_series()
+        return respelled(trimmed(cells).replace(dict.fromkeys(MISSING)), [*self.values(column), *known])
+
+    def column(self, header: str) -> str:
+        """A header as tasks.json spells it, or else as the hubverse would: `Oracle value` is `oracle_value`."""
+        listed = (name for name in (*(self.id_types or ()), *OWN_COLUMNS) if header_key(name) == header_key(header))
+        return next(listed, re.sub(r"\W+", "_", header.strip().lower()))
+
+    def columns(self, sheet: Sheet) -> list[str]:
+        return list(map(self.column, sheet.headers))
 
 
 def read_config(root: Path) -> HubConfig:

@@ -10,10 +10,9 @@ from truthcast._runtime.arrays import Bools, Codes
 from truthcast._runtime.sorting import distinct_pairs, gather
 from truthcast._runtime.wording import counted
 from truthcast.io.platforms.bins import bin_names
-from truthcast.io.platforms.files import left_out
-from truthcast.io.platforms.hub.config import UNORDERED_TARGETS, HubConfig, ModelTask
+from truthcast.io.platforms.exports import left_out
+from truthcast.io.platforms.hub.config import FORMS, NUMBER_TYPES, UNORDERED_TARGETS, HubConfig, ModelTask
 from truthcast.io.platforms.hub.outputs import ModelOutput
-from truthcast.io.platforms.hub.tasks import FORMS, NUMBER_TYPES
 from truthcast.io.sheet import ROW
 from truthcast.questions.kinds import Choice, Kind, Ordered, YesNo
 
@@ -46,7 +45,7 @@ def to_forecasts(
     parts = [
         *_numbers(output, rows, given, _yes_no(questions, tasks, found), tasks, notes),
         _categories(output, rows.filter(given & _of_type(output, "pmf")), questions, tasks, found),
-        _bins(output, rows.filter(given & _of_type(output, "cdf")), tasks, found, notes),
+        _bins(output, rows.filter(given & _of_type(output, "cdf")), config, found, notes),
     ]
     options = pl.Categorical(pl.Categories.random())
     parts = [part.cast({"option": options}) if "option" in part else part for part in parts if len(part)]
@@ -148,7 +147,7 @@ def _categories(
     output.refuse(rows.filter(pl.col("option").is_null())[ROW].to_numpy(), "the category is blank.", "Fill it in.")
     kind_of = cache(lambda names, ordered: YesNo() if len(names) == 1 else (Ordered if ordered else Choice)(names))
     asked, lone = rows["question"].unique(), []
-    unlisted = [number for number in asked if not _listed_ids(tasks[number], "pmf")]
+    unlisted = [number for number in asked if not _listed_categories(tasks[number])]
     seen = dict(
         rows.filter(pl.col("question").is_in(unlisted))
         .group_by("question")
@@ -156,7 +155,7 @@ def _categories(
         .rows()
     )
     for number, ids in zip(asked, questions[asked].iter_rows(named=True), strict=True):
-        found.ids[number] = names = _listed_ids(tasks[number], "pmf") or tuple(seen[number])
+        found.ids[number] = names = _listed_categories(tasks[number]) or tuple(seen[number])
         ordered = number not in seen and _target_type(tasks[number], ids) not in UNORDERED_TARGETS
         found.kinds[number] = kind_of(names, ordered)
         lone += [number] * (len(names) == 1)
@@ -164,12 +163,12 @@ def _categories(
     return rows.select(ROW, "question", "model", option=option, probability="value")
 
 
-def _listed_ids(task: ModelTask | None, output_type: str) -> tuple[str, ...]:
-    return task.outputs[output_type].ids if task and output_type in task.outputs else ()
+def _listed_categories(task: ModelTask | None) -> tuple[str, ...]:
+    return task.outputs["pmf"].ids if task and "pmf" in task.outputs else ()
 
 
 def _bins(
-    output: ModelOutput, rows: pl.DataFrame, tasks: list[ModelTask | None], found: HubForecasts, notes: list[str]
+    output: ModelOutput, rows: pl.DataFrame, config: HubConfig, found: HubForecasts, notes: list[str]
 ) -> pl.DataFrame:
     """A cdf as the chance of each gap between the thresholds that all of the question's models gave."""
     if not len(rows):
@@ -177,8 +176,9 @@ def _bins(
     forecast = ("question", "model")
     twice = rows.filter(~pl.struct(*forecast, "id").is_first_distinct())
     output.refuse(twice[ROW].to_numpy(), "this threshold was given before.", "Remove one of the rows.")
+    order = _threshold_order(output.ids.names, config.values("output_type_id"))
     by_all = pl.len().over("question", "id") == pl.col("model").n_unique().over("question")
-    shared = rows.filter(by_all).with_columns(order=_threshold_order(output, tasks).gather(rows.filter(by_all)["id"]))
+    shared = rows.with_columns(order=order.gather(rows["id"])).filter(by_all)
     lost = rows.join(shared, on="question", how="anti").unique("question", keep="first", maintain_order=True)
     output.refuse(lost[ROW].to_numpy(), "the models on this question share no threshold.", "Use those in tasks.json.")
     output.refuse(shared.filter(pl.col("order").is_null())[ROW].to_numpy(), "the threshold is blank.", "Fill it in.")
@@ -202,11 +202,7 @@ def _bins(
     return steps.select(ROW, "question", "model", "option", pl.col("probability").clip(0, 1))
 
 
-def _threshold_order(output: ModelOutput, tasks: list[ModelTask | None]) -> pl.Series:
+def _threshold_order(names: pl.Series, listed: list[str]) -> pl.Series:
     """A number for each output_type_id: itself, or else its place in tasks.json, or else its place in the alphabet."""
-    listed = dict.fromkeys(
-        name for task in {id(task): task for task in tasks}.values() for name in _listed_ids(task, "cdf")
-    )
-    names = output.ids.names
     place = names.replace_strict({name: at for at, name in enumerate(listed)}, default=None, return_dtype=pl.Float64)
     return names.cast(pl.Float64, strict=False).fill_null(place).fill_null(names.rank("dense") + len(listed))

@@ -10,9 +10,9 @@ import polars as pl
 
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.wording import counted, listed
-from truthcast.io.platforms.hub.config import HubConfig, ModelTask, OutputType
+from truthcast.io.platforms.hub.config import DATE_IDS, FORMS, ROUND_IDS, HubConfig, ModelTask, OutputType
 from truthcast.io.platforms.hub.reading import Hub
-from truthcast.io.platforms.hub.tasks import DATE_IDS, FORMS, ROUND_IDS, as_date
+from truthcast.io.platforms.hub.tasks import as_date
 from truthcast.questions.kinds import Kind, Number
 from truthcast.questions.panel import Panel, offsets
 

@@ -11,14 +11,9 @@ from truthcast._runtime.arrays import Codes
 from truthcast._runtime.sorting import distinct_pairs
 from truthcast._runtime.wording import counted, listed
 from truthcast.io.cells import Labels
-from truthcast.io.platforms.hub.config import HubConfig, ModelTask
-from truthcast.io.platforms.hub.outputs import ROUND, ModelOutput
+from truthcast.io.platforms.hub.config import DATE_IDS, FORMS, ROUND, ROUND_IDS, HubConfig, ModelTask
+from truthcast.io.platforms.hub.outputs import ModelOutput
 
-NUMBER_TYPES = ("quantile", "sample", "median", "mean")
-"""The output types that describe a number, the most telling first. A task's rows of these types are one question."""
-FORMS = {**dict.fromkeys(NUMBER_TYPES, "number"), "pmf": "pmf", "cdf": "cdf"}
-ROUND_IDS = (ROUND, "reference_date", "origin_date", "forecast_date", "nowcast_date")
-DATE_IDS = ("target_end_date", "target_date", "date")
 TIME_UNITS = {"day": "d", "week": "w", "month": "mo"}
 
 

@@ -13,11 +13,12 @@ import polars as pl
 from truthcast._runtime.wording import counted, listed
 from truthcast.errors import InputError
 from truthcast.io.layout import Layout
+from truthcast.io.platforms.exports import having
 from truthcast.io.platforms.files import PLACE, refuse
-from truthcast.io.platforms.hub.config import MISSING, HubConfig
+from truthcast.io.platforms.hub.config import DATE_IDS, FORMS, ROUND_IDS, HubConfig
 from truthcast.io.platforms.hub.forecasts import HubForecasts
 from truthcast.io.platforms.hub.joins import NUMBER, keyed_rows, matched
-from truthcast.io.platforms.hub.tasks import DATE_IDS, FORMS, ROUND_IDS, as_date, end_of
+from truthcast.io.platforms.hub.tasks import as_date, end_of
 from truthcast.io.sheet import Sheet
 from truthcast.io.sources import is_table, open_file
 
@@ -44,11 +45,16 @@ def target_data(root: Path, layout: Layout) -> list[Sheet]:
 
 
 def with_outcomes(
-    questions: pl.DataFrame, found: HubForecasts, sheets: Sequence[Sheet], config: HubConfig, notes: list[str]
+    questions: pl.DataFrame,
+    found: HubForecasts,
+    sheets: Sequence[Sheet],
+    config: HubConfig,
+    layout: Layout,
+    notes: list[str],
 ) -> pl.DataFrame:
     """Adds `_outcome` and `_resolved`. Outcomes come from the oracle output or, without it, from the time series."""
     questions = questions.with_row_index(NUMBER)
-    oracle, series = (_releases(sheets, column, questions, config) for column in (ORACLE, OBSERVATION))
+    oracle, series = (_releases(sheets, column, questions, config, layout) for column in (ORACLE, OBSERVATION))
     if not (source := oracle or series):
         return questions.with_columns(_outcome=pl.lit(None, pl.String), _resolved=pl.lit(None, pl.Datetime("us")))
     matches = matched(_settleable(source, questions, config), source.rows, source.keys).filter(
@@ -70,35 +76,28 @@ def with_outcomes(
     return _with_resolution_times(questions, source.keys, config, notes)
 
 
-def _releases(sheets: Sequence[Sheet], column: str, questions: pl.DataFrame, config: HubConfig) -> Releases | None:
-    if not (sheets := [sheet for sheet in sheets if column in sheet.headers]):
+def _releases(
+    sheets: Sequence[Sheet], column: str, questions: pl.DataFrame, config: HubConfig, layout: Layout
+) -> Releases | None:
+    if not (sheets := having(sheets, {column})):
         return None
-    rows, keys = keyed_rows(sheets, questions, config, also=("output_type", "output_type_id", "as_of"))
+    rows, keys = keyed_rows(sheets, questions, config, layout, [column])
     if not any(name in keys for name in DATE_IDS) and (dates := [name for name in DATE_IDS if name in rows]):
         rows, keys = rows.with_columns(_date=as_date(pl.col(dates[0]))), [*keys, "_date"]
-    text, form = pl.col(column).str.strip_chars(), pl.col("output_type").replace_strict(FORMS, default="number")
-    rows = rows.filter(~text.is_in(MISSING)).with_columns(
-        _form=form,
-        _id=pl.when(form != "number").then("output_type_id"),
-        _value=text.cast(pl.Float64, strict=False),
-        _as_of=as_date(pl.col("as_of")),
+    form = pl.col("output_type").replace_strict(FORMS, default="number")
+    rows = rows.drop_nulls(column).with_columns(
+        _form=form, _id=pl.when(form != "number").then("output_type_id"), _value=column, _as_of=as_date(pl.col("as_of"))
     )
-    unreadable = rows.filter(~pl.col("_value").is_finite().fill_null(False))
-    refuse(sheets, unreadable, f"the {column} is not a finite number.", "Correct it, or write NA.")
-    undated = rows.filter(pl.col("as_of").is_not_null(), pl.col("_as_of").is_null())
-    refuse(sheets, undated, "the as_of is not a date.", "Write it as in 2026-03-04.")
     thing = [*keys, "_form", "_id"]
     rows = rows.select(*PLACE, *thing, "_value", "_as_of").sort("_as_of", maintain_order=True)
     changed = pl.col("_value") != pl.col("_value").shift()
     rows = rows.with_columns(
         _changed=changed.over(thing), _same_release=pl.col("_as_of").eq_missing(pl.col("_as_of").shift()).over(thing)
     )
-    remedy = f"Keep one, or add the task id that tells them apart. It is joined on {listed(keys, len(keys))}."
+    joined_on = listed([key.removeprefix("_") for key in keys], len(keys))
+    remedy = f"Keep one, or add the task id that tells them apart. It is joined on {joined_on}."
     refuse(
-        sheets,
-        rows.filter("_changed", "_same_release"),
-        f"another row gives this outcome a different {column}.",
-        remedy,
+        sheets, rows.filter("_changed", "_same_release"), f"another row gives this outcome another {column}.", remedy
     )
     changes = rows.filter(pl.col("_changed").fill_null(True))
     latest = changes.unique(thing, keep="last").rename({"_as_of": "_since"})

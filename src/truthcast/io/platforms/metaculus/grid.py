@@ -35,12 +35,8 @@ class Grid(NamedTuple):
             names = [np.format_float_positional(edge + 0.0, trim="-") for edge in self.edges.round(decimals)]
         return bin_names(names, lowest="below")
 
-    def bin_of(self, resolution: str) -> int:
+    def bin_of(self, value: float) -> int:
         """The first and the last bin lie beyond the bounds."""
-        beyond = {"below_lower_bound": -math.inf, "above_upper_bound": math.inf}
-        if resolution not in beyond and _is_date(resolution) != self.is_date:
-            raise ValueError
-        value = beyond.get(resolution) or _position(resolution)
         if value < self.edges[0]:
             return 0
         if value > self.edges[-1]:
@@ -56,11 +52,11 @@ def read_grid(question: Mapping[str, Any], points: int) -> Grid:
     """
     is_date = question["type"] == "date"
     listed = np.array([_position(text) for text in POINT.findall(question["grid"] or "")])
-    unstated = len(listed) and None in (question["low"], question["high"])
-    low, high = listed[[0, -1]] if unstated else (_position(question["low"]), _position(question["high"]))
+    low, high, zero = question["low"], question["high"], question["zero_point"]
+    if low is None or high is None:
+        low, high = listed[[0, -1]] if len(listed) else (math.nan, math.nan)
     steps = np.linspace(0, 1, points)
-    if question["zero_point"] is not None:
-        zero = _position(question["zero_point"])
+    if zero is not None:
         if (low - zero) * (high - zero) <= 0 or low == high:
             raise ValueError
         ratio = (high - zero) / (low - zero)
@@ -82,16 +78,9 @@ def _spread_out(days: Floats) -> Floats:
     return spread
 
 
-def _position(text: str | None) -> float:
+def _position(text: str) -> float:
     """A number, or a date as seconds since 1970."""
-    text = text or ""
-    if _is_date(text):
+    if text[4:5] == text[7:8] == "-":
         moment = datetime.fromisoformat(text)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    if not math.isfinite(number := float(text)):
-        raise ValueError
-    return number
-
-
-def _is_date(text: str) -> bool:
-    return text[4:5] == text[7:8] == "-"
+    return float(text)

@@ -14,17 +14,15 @@ import polars as pl
 from truthcast._runtime.wording import counted, quoted
 from truthcast.errors import InputError
 from truthcast.io.cells import trimmed
-from truthcast.io.platforms.exports import Export
-from truthcast.io.platforms.files import FILE, PLACE, as_sheet, left_out, refuse, with_orderly_dates
+from truthcast.io.platforms.exports import Export, left_out
+from truthcast.io.platforms.files import PLACE, as_sheet, places_of, refuse
 from truthcast.io.platforms.metaculus.grid import read_grid
-from truthcast.io.sheet import ROW, Sheet
+from truthcast.io.sheet import Sheet
 from truthcast.questions.kinds import Choice, Kind, Ordered, YesNo
 from truthcast.questions.panel import NEVER, Panel
 from truthcast.scoring.metaculus import SiteQuestion, SiteQuestions
 
 CONTINUOUS = ("numeric", "discrete", "date")
-TYPES = ("binary", "multiple_choice", *CONTINUOUS)
-ANNULLING = ("annulled", "ambiguous")
 ROUNDING = 1e-9
 """How far a CDF may stray downward, or above 1."""
 KEYS = (*PLACE, "question", "forecaster", "time")
@@ -38,9 +36,8 @@ def to_export(
     notes: list[str],
 ) -> Export:
     """`rows` were loaded from `forecasts`, and `questions` from `described`."""
-    questions = _tidied(described, questions)
     unknown = rows.join(questions, on="question", how="anti")
-    refuse(forecasts, unknown, f"its question is not in {described[0].name}.", "Give the files of one export.")
+    refuse(forecasts, unknown, "its question {question} is not listed.", f"Add it to {described[0].name}.")
     continuous = questions.filter(pl.col("type").is_in(CONTINUOUS))
     unanswered = continuous.join(rows, on="question", how="anti")
     unbounded = continuous.filter(pl.all_horizontal(pl.col("low", "high", "grid").is_null()))
@@ -57,12 +54,11 @@ def to_export(
     on_grids = rows.filter(pl.col("type").is_in(CONTINUOUS))
     own_rows = on_grids.select("question", "chances", "hit").partition_by("question", as_dict=True)
     kinds, outcomes = {}, []
-    for question in questions.iter_rows(named=True):
+    for at, question in enumerate(questions.iter_rows(named=True)):
         try:
             kinds[question["question"]], outcome = _read_question(question, own_rows.get((question["question"],)))
         except InputError as error:
-            sheet = described[question[FILE]]
-            raise InputError(f"{sheet.name}, {sheet.places([question[ROW]])[0]}: {error}") from error
+            raise InputError(f"{places_of(described, questions[at])[0]}: {error}") from error
         outcomes.append(outcome)
     long = pl.concat([_probabilities(forecasts, rows, kinds), _withdrawals(rows, questions)], how="diagonal")
     results = questions.select(
@@ -77,16 +73,6 @@ def to_export(
         )
     finish = partial(_finish, _site_questions(questions, {*changed}))
     return Export(as_sheet(forecasts, long), as_sheet(described, results), notes, kinds, finish=finish)
-
-
-def _tidied(described: Sequence[Sheet], questions: pl.DataFrame) -> pl.DataFrame:
-    questions = questions.with_columns(pl.col("type").str.to_lowercase())
-    odd = questions.filter(~pl.col("type").is_in(TYPES).fill_null(False))
-    refuse(described, odd, f"the question's type is not one of {', '.join(TYPES)}.", "Correct it, or export again.")
-    questions = questions.unique(pl.exclude(PLACE), keep="first", maintain_order=True)
-    again = questions.filter(~pl.col("question").is_first_distinct())
-    refuse(described, again, "an earlier row says something else of this question.", "Give the files of one export.")
-    return with_orderly_dates(questions.with_columns(resolved_at=pl.coalesce("resolved_at", "closed_at")))
 
 
 def _with_chances(sheets: Sequence[Sheet], rows: pl.DataFrame) -> pl.DataFrame:
@@ -116,29 +102,22 @@ def _with_chances(sheets: Sequence[Sheet], rows: pl.DataFrame) -> pl.DataFrame:
 def _read_question(question: Mapping[str, Any], rows: pl.DataFrame | None) -> tuple[Kind, str | None]:
     """Its kind, and its outcome as the standard table writes it. `rows` are those of a continuous question."""
     outcome = question["outcome"]
-    if outcome is not None and outcome.lower() in ANNULLING:
-        outcome = "annulled"
     if rows is None:
         return YesNo() if question["type"] == "binary" else Choice(_options(question["options"])), outcome
     try:
         grid = read_grid(question, points=len(rows["chances"][0]) - 1)
     except (ValueError, OverflowError) as error:
-        bounds = f"{quoted(question['low'])} and {quoted(question['high'])}"
-        raise InputError(f"the bounds {bounds} make no range. Export the data again.") from error
+        raise InputError("the question's bounds make no range. Export the data again.") from error
     kind = Ordered(grid.options())
-    if outcome in (None, "annulled"):
+    if question["resolution"] is None:
         return kind, outcome
-    try:
-        place = grid.bin_of(outcome)
-    except ValueError as error:
-        noun = "date" if grid.is_date else "number"
-        raise InputError(f"the resolution {quoted(outcome)} is not a {noun}. Correct it.") from error
+    place = grid.bin_of(question["resolution"])
     return kind, kind.options[_as_the_site_scored(place, rows) if grid.is_date else place]
 
 
 def _as_the_site_scored(place: int, rows: pl.DataFrame) -> int:
     """The export cuts a grid's dates to days, which can shift a bin. Its `Probability of Resolution` settles which."""
-    stated = rows.with_columns(pl.col("hit").cast(pl.Float64, strict=False)).drop_nulls("hit")
+    stated = rows.drop_nulls("hit")
     if not len(stated) or stated["chances"].list.len().n_unique() > 1:
         return place
     gaps = np.abs(np.array(stated["chances"].to_list()) - stated["hit"].to_numpy()[:, None])
@@ -193,11 +172,12 @@ def _withdrawals(rows: pl.DataFrame, questions: pl.DataFrame) -> pl.DataFrame:
 def _site_questions(questions: pl.DataFrame, changed: set[str]) -> SiteQuestions:
     """The spot time is the one stated, or else when the community's forecast was revealed, or else the close."""
     revealed = pl.when(pl.col("revealed_at") > pl.col("opened_at")).then("revealed_at")
-    is_open = pl.col("open_low", "open_high").str.to_lowercase().is_in(["true", "t", "1"])
     facts = questions.select(
         "question",
         spot=pl.coalesce("spot_time", revealed).dt.epoch("us").fill_null(NEVER),
-        bounds=pl.when(pl.col("type").is_in(CONTINUOUS)).then(pl.sum_horizontal(is_open)),
+        bounds=pl.when(pl.col("type").is_in(CONTINUOUS)).then(
+            pl.sum_horizontal("open_lower_bound", "open_upper_bound")
+        ),
     )
     return SiteQuestions({name: SiteQuestion(spot, bounds, name in changed) for name, spot, bounds in facts.rows()})
 
