@@ -12,6 +12,8 @@ ROSTERS = [
     "Ann Lee (ann@example.org)\nBob - bob@example.org",
     "Team,E-mail address,Full name\nSales,ann@example.org,Ann Lee\nShop,bob@example.org,Bob",
     "First name\tLast name\tEmail\nAnn\tLee\tann@example.org\nBob\t\tbob@example.org",
+    'Name,Email\n"Ann\nLee",ann@example.org\nBob,bob@example.org',
+    "Autumn class\n\nName;Email\nAnn Lee;ann@example.org\nBob;bob@example.org",
 ]
 
 
@@ -58,6 +60,8 @@ def test_plain_names_are_kept_whole_whether_pasted_or_uploaded(site, desk):
         ("Bob, Cat, Dev", "Line 1: It looks like several names"),
         ("Bob\tstudent\nCat\tteacher", "Line 1: It has several columns"),
         ("Email\nbob@example.org", "Head a column “Name”"),
+        ("Autumn class\nName\nBob", "Line 2: “Name” is not a person"),
+        ("Name,Email\nBob,bob@example.org\n```", "Line 3: “```” is not a person"),
         (" ", "Give at least one name"),
     ],
 )

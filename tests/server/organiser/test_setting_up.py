@@ -136,6 +136,19 @@ def test_a_sheet_may_use_the_columns_of_a_file_of_outcomes_or_of_the_api(desk):
     assert found == [("ordered", ["low", "high"], "Why\n\nHow"), ("ordered", ["1", "2", "3"], "")]
 
 
+def test_a_group_is_one_group_however_its_rows_spell_it(desk):
+    cup = create(desk)
+    add(desk, cup, preview(desk, cup, "Question,Group\nA?,Weather\nB?,weather \nC?,\nD?,Shop", closes=desk.later(5)))
+    assert [one["group"] for one in asked(cup).values()] == ["Weather", "Weather", None, "Shop"]
+
+
+def test_a_sheet_with_decimal_commas_has_no_mark_read_as_english_would(desk):
+    cup, sheet = create(desk), "Question\tLow\tHigh\nTakings?\t0,5\t2.500"
+    assert "line 2: the mark in '2.500' could be" in preview(desk, cup, sheet, closes=desk.later(5)).text
+    add(desk, cup, preview(desk, cup, f"{sheet},0", closes=desk.later(5)))
+    assert [asked(cup)["Takings?"][end] for end in ("low", "high")] == [0.5, 2500]
+
+
 def test_a_lone_column_of_questions_is_not_split_at_its_commas_or_spaces(desk):
     cup, titles = create(desk), ["Will it rain, or snow?", 'Will "Hamlet" sell out?', "Who; if anyone?"]
     add(desk, cup, preview(desk, cup, "\n".join(["Question", *titles]), closes=desk.later(5)))

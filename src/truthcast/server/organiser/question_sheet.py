@@ -6,7 +6,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
+import polars as pl
+
 from truthcast.io.headers import plain
+from truthcast.io.names import unified
 from truthcast.io.times import zone_in_header
 from truthcast.questions.kinds import YES_NO_WORDS
 from truthcast.server import bodies
@@ -69,6 +72,9 @@ def draft_questions(sheet: PastedSheet, form: Mapping[str, str], now: int) -> Dr
             problem = f"Take the time zone out of the heading “{heading}”, and choose it under Time zone."
             raise RefusedBoxes({"sheet": problem})
     whole = [row | {"closes": _with_its_time(row)} for row in sheet.rows]
+    for column in sheet.headings.keys() & {"group", "series"}:  # Weather and weather would otherwise count as two
+        names = pl.Series([row[column] for row in whole])
+        whole = [row | {column: name} for row, name in zip(whole, unified(names, preferred=names), strict=True)]
     order = form.get("date_order") if form.get("date_order") in ("dmy", "mdy") else None
     times = read_times([row.get(column, "") for row in whole for column in _TIME_COLUMNS], order)
     rows = []

@@ -2,10 +2,11 @@
 
 import csv
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from truthcast._runtime.wording import SHOWN
-from truthcast.io.headers import plain
+from truthcast.io.headers import HEADER_ROWS, plain
 from truthcast.server.organiser.boxes import RefusedBoxes
 from truthcast.server.organiser.sheets import Columns, read_sheet
 
@@ -29,7 +30,7 @@ class Invitee(NamedTuple):
 
 async def read_roster(text: str, file: bytes) -> list[Invitee]:
     """From a spreadsheet with headings, or from lines such as `Ann Lee` and `Ann Lee <ann@example.org>`."""
-    if file or _is_headings(text.strip().partition("\n")[0]):
+    if file or _has_headings(text):
         people = await _from_sheet(file or text.encode())
     else:
         people = [_from_line(f"line {at}", line) for at, line in enumerate(text.splitlines(), 1) if line.strip()]
@@ -46,14 +47,16 @@ def refuse_if_any(problems: list[tuple[Invitee, str]]) -> None:
         raise RefusedBoxes({"names": "\n".join([*lines, *more, "Nobody was invited."])})
 
 
-def _is_headings(line: str) -> bool:
-    """Beside a name, "student" is more likely to say what that person is.
+def _has_headings(text: str) -> bool:
+    """Beside a name, "student" is more likely to say what that person is. Below a title, it takes two headings.
 
-    >>> [_is_headings(line) for line in ("Student", "Team,Student,Email", "Ann Lee,student")]
-    [True, True, False]
+    >>> [_has_headings(text) for text in ("Student", "Team,Student,Email", "Ann Lee,student", "Class\\nName,Email")]
+    [True, True, False, True]
     """
-    cells = set(map(plain, re.split("[\t,;]", line)))
-    return bool(cells & _HEADINGS if len(cells) == 1 else cells & _HEADINGS - {"student", "person"})
+    above_people = takewhile(lambda line: "@" not in line, text.strip().splitlines()[:HEADER_ROWS])
+    first, *later = [set(map(plain, re.split("[\t,;]", line))) for line in above_people] or [set()]
+    telling = _HEADINGS if len(first) == 1 else _HEADINGS - {"student", "person"}
+    return bool(first & telling) or any(len(cells & _HEADINGS) > 1 for cells in later)
 
 
 async def _from_sheet(content: bytes) -> list[Invitee]:
@@ -64,7 +67,7 @@ async def _from_sheet(content: bytes) -> list[Invitee]:
     for place, row in zip(sheet.places, sheet.rows, strict=True):
         name = row.get("name") if "last" not in row or "first" in row else ""
         name = name or f"{row.get('first') or row.get('name', '')} {row.get('last', '')}"
-        person = _from_line(place, name)
+        person = _from_line(place, " ".join(name.split()))  # a cell may hold line breaks and tabs
         people.append(person._replace(email=row.get("email") or person.email))
     return people
 
@@ -89,6 +92,8 @@ def _from_line(place: str, line: str) -> Invitee:
     if len(names) > 1:
         problem = "It has several columns. Start with a row of headings, so that it is clear which is the “Name”."
         return Invitee(place, "", problem=problem)
+    if plain(names[0]) in ("name", "names", "fullname") or names[0].startswith("```"):
+        return Invitee(place, "", problem=f"“{names[0][:40]}” is not a person. Remove it, and any title above.")
     if names[0].count(",") > 1:
         return Invitee(place, "", problem="It looks like several names. Put one person on each line.")
     return Invitee(place, names[0], "".join(emails))

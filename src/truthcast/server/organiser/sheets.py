@@ -13,6 +13,7 @@ import polars as pl
 
 from truthcast.errors import InputError
 from truthcast.io.reading import read_table
+from truthcast.io.table import Table
 from truthcast.io.times import CLOCK, DATE, parse_times
 from truthcast.questions.panel import NEVER
 from truthcast.server import limits
@@ -22,6 +23,8 @@ from truthcast.server.rendering import Visit
 
 _NAMES_AN_OPTION = re.compile(r"(?<=\.) [^.\n]* --\w.*")
 """The end of a refusal, from a sentence that offers a command-line option. A page has none."""
+_EITHER_MARK = r"^[-−\p{Sc} ]*[1-9][0-9]{0,2}[.,][0-9]{3}[\p{Sc}% ]*$"
+"""A box reads 1.250 and 1,250 as English does, which is wrong for a sheet with decimal commas."""
 
 Columns = Mapping[str, Sequence[str]]
 """For each column that is wanted, the other headings that it may have."""
@@ -74,11 +77,19 @@ def _read(content: bytes, columns: Columns) -> PastedSheet:
     if len(table) > limits.BULK:
         raise InputError(f"There are {len(table):,} rows. Give at most {limits.BULK:,} at a time.")
     headers, found = table.sheet.headers, dict(sorted(table.columns.items(), key=lambda pair: pair[1]))
-    wanted = {role: table.sheet.text(column).fill_null("").str.strip_chars() for role, column in found.items()}
-    kept = table.in_sheet(np.arange(len(table))).tolist() if found else []
+    texts = Table(table.sheet, {f"{role} text": column for role, column in found.items()}, table.layout)
+    cells = {role: texts.labels(f"{role} text") for role in found}
+    for role, labels in cells.items() if table.sheet.points_may_group else ():
+        texts.fault(
+            labels.rows(labels.names.str.contains(_EITHER_MARK).to_numpy()),
+            f"the mark in {{{role} text}} could be for thousands or for decimals.",
+            "Write it as in 1250 or 1,25.",
+        )
+    texts.raise_if_errors()
+    rows = pl.DataFrame({role: names.gather(codes) for role, (codes, names) in cells.items()}).to_dicts()
     return PastedSheet(
-        table.sheet.collect(lambda cells: cells.select(**wanted))[kept].to_dicts() if kept else [],
-        table.sheet.places(kept) if kept else [],
+        rows,
+        table.sheet.places(texts.in_sheet(np.arange(len(rows))).tolist()) if rows else [],
         {role: headers[column] for role, column in found.items()},
         [header for column, header in enumerate(headers) if header and column not in found.values()],
     )
