@@ -61,6 +61,14 @@ def test_an_experiment_runs_from_plan_to_estimate(cli, tmp_path):
     assert f"{found['alpha']:.3f}" in cli("performative", "estimate", trial).out
 
 
+def test_an_open_question_is_nudged_however_the_sheet_says_so(cli, save, tmp_path):
+    rows = ["a,0.5,Open.,NA,binary", "b,0.5,pending,TBD,Yes/No", "c,0.5,,-,", "d,0.5,resolved,yes,", "e,0.5,,,number"]
+    path = save("\n".join(["question,consensus,status,outcome,kind", *rows]), "in.csv")
+    result = cli("performative", "randomise", path, "--out", tmp_path / "trial.csv")
+    assert pl.read_csv(tmp_path / "trial.csv")["question"].to_list() == ["a", "b", "c"]
+    assert "('d', 'e')" in result.err
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [

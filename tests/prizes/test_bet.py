@@ -39,6 +39,7 @@ def test_options_and_annulment():
     [
         "forecaster,probability,stake\nal,0.9,10\nbo,0.5,10\n",
         "\ufeffName;Chance;Amount (€)\r\nbo ;50 %;10,00\r\nal;90%;10\r\n;;\r\n",
+        "forecaster,probability,stake\nal,0.9,$10.00\nbo,0.5, $10 \n",
         "forecaster,option,probability,stake\nal,yes,0.9,10\nal,no,0.1,\nbo,yes,0.5,10\nbo,no,0.5,10\n",
     ],
 )
@@ -50,6 +51,12 @@ def test_tables_as_people_save_them(cli, tmp_path, text):
         ("bo", 8.8, -1.2),
     ]
     assert "11.20" in cli("bet", path).out
+
+
+def test_options_settle_a_doubtful_stake_and_a_doubtful_name(cli, save):
+    path = save("forecaster;probability;stake\nal;0,9;1.000\nSum;0,5;1.000\n", "bet.csv")
+    found = cli("bet", path, "--outcome", "yes", "--decimal-mark", "comma", "--keep", "Sum", "--json").json
+    assert {row["forecaster"]: row["amount"] for row in found["payouts"]} == {"al": 1120, "Sum": 880}
 
 
 def test_an_ignored_forecaster_is_out_of_the_bet():
@@ -71,6 +78,10 @@ def test_entries_on_the_command_line(cli):
         ("al,0.9,10\nbo,0.5,-5", "line 3: the stake of 'bo' is '-5'. It cannot be negative"),
         ("al,0.9,10\nbo,0.5,0.005", "whole cents"),
         ("al,0.9,10\nbo,0.5,1.000", "thousands or decimals"),
+        ('al,0.9,10\nbo,0.5,"$1,000"', "thousands or decimals"),
+        ("al,0.9,$10\nbo,0.5,€10", "one currency"),
+        ("al,0.9,10\nbo,0.5,ten", "line 3: the stake 'ten' is not an amount"),
+        ("al,0.4,10\nbo,0.5,10\nTotal,0.9,20", "line 4: 'Total' looks like a summary"),
         ("al,0.9,10\nbo,0.5,50%", "is a percentage"),
         ("al,0.9,10\nbo,0.5,", "'bo' has no stake"),
         ("al,0.9,10\nbo,,5", "'bo' has no probability"),

@@ -3,6 +3,7 @@
 The readers are imported late, so that the rest of the package does not wait for polars.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -94,20 +95,31 @@ def _filled(rows: "Table", resolved: Bools) -> dict[str, Floats]:
 
 def _keep_open_yes_no(rows: "Table") -> None:
     """`run --out` lists every question, but a nudge means something only on one that is still to be published."""
-    from truthcast._runtime.wording import counted
+    from truthcast._runtime.wording import counted, listed
+    from truthcast.io.declarations import kind_named
+    from truthcast.io.names import folded
+    from truthcast.io.numbers import is_missing
+    from truthcast.io.outcomes import meanings
+    from truthcast.questions.panel import UNRESOLVED
 
     wanted = np.ones(len(rows), bool)
-    kept = {"status": ["", "open"], "outcome": [""], "option": ["", "yes"], "kind": ["", "yes/no"]}
-    for role, words in kept.items():
+    tests: dict[str, Callable[[pl.Series], Any]] = {
+        **dict.fromkeys(("status", "outcome"), lambda words: meanings(words) == UNRESOLVED),
+        "option": lambda words: meanings(words) == 1,
+        "kind": lambda words: np.array([kind_named(word) == "yes/no" for word in words]),
+    }
+    for role, test in tests.items():
         cells = rows.labels(role)
-        wanted &= cells.spread(cells.names.str.to_lowercase().is_in(words).to_numpy())
+        wanted &= cells.spread(is_missing(cells.names, rows.layout.missing) | test(folded(cells.names)))
     if "option" in rows:  # YES may be one of several options
         _, question, options = np.unique(rows.labels("question").codes, return_inverse=True, return_counts=True)
         wanted &= options[question] == 1
     if not wanted.any():
         raise InputError(f"{rows.sheet.name} has no open yes/no question. Nudge questions before they are published.")
     if not wanted.all():
-        rows.notes.append(f"Left out {counted(int((~wanted).sum()), 'row')}: not an open yes/no question.")
+        codes, names = rows.labels("question")
+        others = listed(names.gather(codes[~wanted]).unique(maintain_order=True).to_list())
+        rows.notes.append(f"Left out {counted(int((~wanted).sum()), 'row')}: not an open yes/no question ({others}).")
         rows.keep(np.flatnonzero(wanted))
 
 

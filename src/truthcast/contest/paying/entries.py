@@ -7,18 +7,23 @@ import numpy as np
 import polars as pl
 
 from truthcast._runtime.arrays import Floats
-from truthcast._runtime.wording import quoted
+from truthcast._runtime.wording import listed, quoted
 from truthcast.errors import InputError
 from truthcast.io import limits
+from truthcast.io.amounts import PERCENT, PLAIN, parse_amounts
+from truthcast.io.headers import plain
 from truthcast.io.layout import Layout
+from truthcast.io.numbers import is_missing
 from truthcast.io.probabilities import read_probabilities
 from truthcast.io.reading import read_table
 from truthcast.io.sheet import from_frame, numbered
 from truthcast.io.table import Table
-from truthcast.prizes.money import DOTTED_THOUSANDS, MOST_CENTS, Money, to_cents
+from truthcast.prizes.money import MOST_CENTS, Money, to_cents
 from truthcast.questions.chances import SUM_TOLERANCE, misses_one
 
 ALIASES = {"stake": ("stakes", "amount", "wager", "bet"), "forecaster": ("bettor", "friend")}
+_EITHER_MARK = r"^[\p{Sc} ]*[1-9][0-9]{0,2}[.,][0-9]{3}[\p{Sc} ]*$"
+_SUMMARIES = ("total", "totals", "grandtotal", "sum", "average", "mean", "pot")
 
 
 class Entries(NamedTuple):
@@ -39,6 +44,13 @@ def read_entries(forecasts: Any, stakes: Mapping[str, Money] | Money | None, lay
     if layout and layout.ignore:
         table.keep(np.flatnonzero(~np.isin(table.text("forecaster"), layout.ignore)))
     owners = table.text("forecaster")
+    summaries = [plain(name) in _SUMMARIES and name not in table.layout.keep for name in owners]
+    table.fault(
+        np.flatnonzero(summaries),
+        "{forecaster} looks like a summary of the other rows, and would be paid.",
+        "Remove the row, or pass it to --ignore. If it is someone's name, pass it to --keep.",
+    )
+    table.raise_if_errors()
     names, who = np.unique(np.array(owners, object), return_inverse=True)
     if len(names) < 2:
         raise InputError(f"A bet needs at least two forecasters, and {table.sheet.name} has {len(names)}.")
@@ -103,13 +115,7 @@ def _stakes_in(table: Table, owners: list[str], given: object) -> dict[str, int]
     """With a row for each option, the stake may be repeated or given once."""
     if given is not None:
         raise InputError(f"{table.sheet.name} has a stake column, and a stake was given as well. Keep one of the two.")
-    amounts, percent = table.written_numbers("stake", may_be_large=True)
-    cells = table.labels("stake")
-    dotted = cells.rows(cells.names.str.contains(f"^{DOTTED_THOUSANDS}$").to_numpy())
-    table.fault(dotted, "the point in the stake {stake} could mark thousands or decimals.", "Write it as 1000 or 1.00.")
-    if percent is not None:
-        table.fault(np.flatnonzero(percent), "the stake {stake} is a percentage.", "Give an amount.")
-    table.raise_if_errors()
+    amounts = _amounts(table)
     stakes: dict[str, int] = {}
     for row in np.flatnonzero(~np.isnan(amounts)):
         try:
@@ -122,6 +128,26 @@ def _stakes_in(table: Table, owners: list[str], given: object) -> dict[str, int]
     table.fault(np.flatnonzero([name not in stakes for name in owners]), "{forecaster} has no stake.", "Fill it in.")
     table.raise_if_errors()
     return stakes
+
+
+def _amounts(table: Table) -> Floats:
+    """Each row's stake, or NaN. A spreadsheet may have given it a currency sign and marks between thousands."""
+    cells = table.labels("stake")
+    missing = is_missing(cells.names, table.layout.missing)
+    amounts, units = parse_amounts(cells.names.set(pl.Series(missing), ""), table)
+    either = cells.names.str.contains(_EITHER_MARK).to_numpy() & (table.layout.decimal_mark is None)
+    table.fault(
+        cells.rows(either),
+        "the mark in the stake {stake} could be for thousands or decimals.",
+        "Write it as 1000 or 1.00, or pass --decimal-mark point or comma.",
+    )
+    table.fault(cells.rows(units == PERCENT), "the stake {stake} is a percentage.", "Give an amount.")
+    unreadable = ~missing & ~either & ~np.isin(units, (PLAIN, PERCENT))
+    table.fault(cells.rows(unreadable), "the stake {stake} is not an amount.", "Write it as in 1250 or 12.50.")
+    table.raise_if_errors()
+    if len(signs := cells.used().str.extract(r"(\p{Sc})").drop_nulls().unique().sort()) > 1:
+        raise InputError(f"{table.sheet.name} has stakes in {listed(signs.to_list())}. Give them all in one currency.")
+    return cells.spread(amounts)
 
 
 def _stakes_given(names: list[str], stakes: Mapping[str, Money] | Money | None) -> dict[str, int]:
