@@ -31,6 +31,11 @@ FORMULAS = {
     "the outcome": HAPPENED,
     "the outcome, blank for no": np.where(HAPPENED, 1, np.nan),
     "the opposite outcome": 1 - HAPPENED,
+    "midpoint": (CROWD.max(axis=1) + CROWD.min(axis=1)) / 2,
+    "extremised": (1 / (1 + (1 / CROWD - 1).prod(axis=1) ** 0.5)).round(3),
+    "the best forecast": np.where(HAPPENED, CROWD.max(axis=1), CROWD.min(axis=1)),
+    "points out of 100": (100 - 100 * (CROWD[:, 0] - HAPPENED) ** 2).round(1),
+    "a rank": RANDOM.permutation(12) + 1,
     "a counter": np.arange(1, 13),
 }
 PEOPLE = ["Ann", "Bob", "Cy", "Di"]
@@ -67,6 +72,12 @@ def test_helpers_are_found_among_percentages_and_may_be_kept(read):
 )
 def test_a_remarkable_forecaster_still_loads(values, read):
     assert read(sheet(values)).forecasters == [*PEOPLE, "Zed"]
+
+
+def test_a_near_copy_of_the_outcome_is_refused_by_a_name_that_agrees_and_otherwise_noted(read, refusal):
+    near = sheet(0.01 + 0.98 * HAPPENED)
+    assert "'Final' could be a forecaster or a copy of the outcome" in refusal(near.rename({"Zed": "Final"}))
+    assert "'Zed' could be a copy of the outcome" in read(near).notes[0]
 
 
 def test_a_row_of_totals_does_not_hide_a_copy_of_the_outcome(refusal):

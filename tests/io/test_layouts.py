@@ -44,6 +44,18 @@ def test_inspect_shows_roles_scale_people_and_what_is_left_out(cli, save):
     assert "2 yes/no questions and 2 forecasters" in out and "sums of other rows: 'Total'" in out
 
 
+def test_inspect_shows_how_dates_were_read_and_whose_forecasts_do_not_count(cli, save):
+    form = save("Time (UTC-5),Name,q1\n13/03/26 20:00,Ann,90\n02/04/26 09:00,Dan,99\n", "form.csv")
+    outcomes = save("question,outcome,deadline\nq1,yes,46101.75\n", "outcomes.csv")
+    shown = cli("inspect", form, outcomes, "--json").json
+    assert shown["absent"] == ["Dan"] and shown["dates"] == {
+        "Time (UTC-5)": ["2026-03-14T01:00:00Z", "2026-04-02T14:00:00Z"],
+        "deadline": ["2026-03-20T18:00:00Z"] * 2,
+    }
+    out = cli("inspect", form, outcomes).out
+    assert "Dates in 'deadline', as read: 2026-03-20T18:00:00Z\n" in out and "Nothing counts from: 'Dan'" in out
+
+
 def test_inspect_shows_the_columns_even_if_a_cell_is_bad(cli, save):
     sheet = save(SHEET.replace("60", "sixty"), "sheet.csv")
     result = cli("inspect", sheet)

@@ -207,6 +207,11 @@ def test_a_cell_may_list_the_options_probabilities(cell, read, refusal):
     assert "line 2: this cell lists 3 probabilities" in refusal(rows, "question,outcome\nq,green\n")
 
 
+def test_a_wide_sheets_cells_may_be_lists(read):
+    panel = read("question,a,b\nq,0.2|0.8,0.5|0.5\n", "question,outcome,options\nq,y,x|y\n")
+    assert (panel.forecasts.tolist(), panel.outcomes.tolist()) == ([0.2, 0.8, 0.5, 0.5], [1])
+
+
 def test_lists_may_come_in_frames_and_json(read):
     row = {"question": "q", "forecaster": "a", "probability": [0.25, 0.75], "options": ["z", "y"], "outcome": "y"}
     for source in (pl.DataFrame([row]), pd.DataFrame([row]), json.dumps([row])):

@@ -34,6 +34,7 @@ REFUSED = {
     "only skips": (HEAD + "q,a,\n", None, ["no forecast that counts", "Skipped: 1"]),
     "an empty file": ("", None, ["is empty"]),
     "a picture": (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\x81\x8d", None, ["forecasts.csv"]),
+    "a stray NUL": (GOOD.replace("q1", "q\0001") + "\n", None, ["NUL"]),
     "two likely columns": ("question,user,model,prob\nq,a,b,0.5\n", None, ["'user', 'model'", "--forecaster-column"]),
     "no probability column": ("question,user,guess\nq,a,0.5\n", None, ["--probability-column"]),
     "a long table with strange headers": ("q,member,guess\nq,a,0.5\nq,b,0.1\n", None, ["--forecaster-column"]),

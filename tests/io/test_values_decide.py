@@ -81,3 +81,77 @@ def test_a_column_for_the_chance_of_no_is_not_one_more_forecaster(refusal, read)
     sheet = "question,Ann,Ann_no,Bob,outcome\nq1,90,10,50,1\nq2,25,75,60,0\nq3,65,35,20,1\n"
     assert "'Ann_no' could be a forecaster or the opposite of 'Ann'" in refusal(sheet)
     assert read(sheet.replace("Ann_no", "Cy")).forecasters == ["Ann", "Bob", "Cy"]
+
+
+REPEATS = {
+    "a second part of the question": (
+        "city,question,user,prob,time,outcome\n"
+        + "".join(
+            f"{city},Rain,{who},0.{day},2026-03-0{day},1\n" for day, city in [(1, "Hull"), (2, "York")] for who in "ab"
+        ),
+        "'city'",
+        {"question_column": ["city", "question"]},
+        [2, 2],
+    ),
+    "an anonymous form": (
+        "Completion time,Email,Name2,q1\n2026-03-01,anonymous,Ann,0.9\n2026-03-02,anonymous,Bob,0.4\n",
+        "'Name2'",
+        {"forecaster_column": "Name2"},
+        [2],
+    ),
+    "an option": (
+        "question,model,candidate,prob\nq,a,Lee,0.7\nq,a,Kim,0.3\n",
+        "'candidate'",
+        {"option_column": "candidate"},
+        [1],
+    ),
+    "a wide sheet's two keys": (
+        "office,state,Ann,Bob\nSenate,AK,0.1,0.2\nSenate,NY,0.9,0.7\n",
+        "'state'",
+        {"question_column": ["office", "state"]},
+        [2, 2],
+    ),
+}
+
+
+@pytest.mark.parametrize(("rows", "name", "options", "sizes"), REPEATS.values(), ids=REPEATS)
+def test_rows_that_repeat_their_keys_name_the_column_that_tells_them_apart(rows, name, options, sizes, refusal, read):
+    assert f"and differ in {name}" in refusal(rows)
+    assert read(rows, **options).sizes.tolist() == sizes
+
+
+def test_revisions_with_their_own_comments_are_revisions(read):
+    rows = "".join(f"q,{who},0.{day},2026-03-0{day},{who} on day {day}\n" for day in (1, 2) for who in "ab")
+    assert read("question,user,prob,time,why\n" + rows).forecasts.tolist() == [0.2, 0.2]
+
+
+@pytest.mark.parametrize("rows", ["q1,70,40\nq2,20,60\n", "q1,ann,0.9\nq2,ann,0.2\n"])
+def test_a_file_with_no_header_is_refused_as_such(rows, refusal):
+    assert "looks like data. Add a header" in refusal(rows, OUTCOMES)
+
+
+def test_a_column_that_names_one_of_the_options_is_the_outcome_or_is_asked_about(read, refusal):
+    rows = "id,model,cat,dog,label\n1,a,0.9,0.1,cat\n1,b,0.6,0.4,cat\n2,a,0.2,0.8,dog\n"
+    assert read(rows).outcomes.tolist() == [0, 1]
+    assert "--outcome-column 'animal'" in refusal(rows.replace("label", "animal"))
+
+
+@pytest.mark.parametrize("header", ["1 - p", "prob_0", "chance against"])
+def test_naming_the_probability_does_not_say_what_it_is_the_chance_of(header, refusal, read):
+    rows = f"question,forecaster,{header}\nq1,a,0.1\n"
+    assert "--chance-of no" in refusal(rows, probability_column=header)
+    assert read(rows, probability_column=header, chance_of="no").forecasts.tolist() == [0.9]
+
+
+def test_confidence_that_is_never_below_a_half_is_doubted_beside_any_yes_or_no(refusal):
+    rows = "question,name,Tipp,confidence\nq1,a,yes,0.9\nq1,b,no,0.6\nq2,a,no,0.8\n"
+    assert "the chance that the 'Tipp' is right" in refusal(rows, OUTCOMES)
+
+
+def test_a_forms_questions_match_the_outcomes_in_any_letter_case(read):
+    assert read("NAME,Q1,Q2\nann,90,20\n", OUTCOMES).questions == ["q1", "q2"]
+
+
+def test_naming_the_question_columns_gives_them_no_other_role(read):
+    rows = "forecast_date,target_end_date,user,prob\n2026-03-01,2026-03-08,a,0.9\n"
+    assert read(rows, question_column=["forecast_date", "target_end_date"]).calendar is None

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from truthcast._runtime.wording import listed
 from truthcast.cli import options
 from truthcast.cli.terminal import JsonFlag, fail, note, print_json, print_table, say
 
@@ -80,6 +81,10 @@ def _print(found: "Inspection", top: int | None) -> None:
     for name, label in SETTINGS.items():
         if (value := getattr(found.layout, name)) is not None:
             say(f"{label}: {value}")
+    for header, (first, last) in found.dates.items():
+        say(f"Dates in {header!r}, as read: {first}" + f" to {last}" * (last != first))
+    if found.absent:
+        say(f"Nothing counts from: {listed(found.absent, top or len(found.absent))}")
     if found.rivals:
         say(f"Shown and not ranked: {', '.join(map(str, found.rivals))}")
     for text in found.notes:

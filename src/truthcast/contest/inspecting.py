@@ -6,10 +6,14 @@ from typing import Any
 import numpy as np
 
 from truthcast.errors import InputError
+from truthcast.io.cells import is_time
 from truthcast.io.describing import count_kinds
 from truthcast.io.layout import Layout
 from truthcast.io.reading import Reader
+from truthcast.io.table import Table
+from truthcast.io.times import COUNTED_BEFORE
 from truthcast.ledger.marker import is_ledger
+from truthcast.questions.panel import NEVER
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,10 @@ class Inspection:
         Everyone who counts, with the number of questions that they answered.
     rivals
         Those who are shown beside the consensus and not ranked.
+    absent
+        Those in the forecasts of whom nothing counts, for a reason that the notes give.
+    dates
+        The earliest and the latest time in each column of dates, as they were read, in UTC.
     notes
         What is left out, and why.
     problem
@@ -42,6 +50,8 @@ class Inspection:
     kinds: dict[str, int] = field(default_factory=dict)
     forecasters: dict[str | int, int] = field(default_factory=dict)
     rivals: list[str | int] = field(default_factory=list)
+    absent: list[str] = field(default_factory=list)
+    dates: dict[str, list[str]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     problem: str | None = None
 
@@ -81,4 +91,18 @@ def inspect(forecasts: Any, outcomes: Any = None, *, timing: str = "auto", layou
     answered = np.bincount(panel.codes(), minlength=len(panel.forecasters)).tolist()
     forecasters = dict(zip(panel.forecasters, answered, strict=True))
     rivals = list(panel.rivals.forecasters) if panel.rivals else []
-    return Inspection(reader.layout, columns, panel.reading, count_kinds(panel), forecasters, rivals, panel.notes)
+    tables = reader.tables()
+    absent = sorted({*tables[0].spelled("forecaster").used()} - {"", *map(str, [*forecasters, *rivals])})
+    dates = _spans(tables[0]) | _spans(tables[1])
+    kinds = count_kinds(panel)
+    return Inspection(reader.layout, columns, panel.reading, kinds, forecasters, rivals, absent, dates, panel.notes)
+
+
+def _spans(table: Table) -> dict[str, list[str]]:
+    """Whatever the format, a date that was misread shows here. Rounds are not dates."""
+    roles, spans = list(filter(is_time, table.columns)), {}
+    for role, times in zip(roles, table.times(*roles), strict=True):
+        if len(known := times[(times >= COUNTED_BEFORE) & (times != NEVER)]):
+            ends = np.array([known.min(), known.max()], "datetime64[us]")
+            spans[table.header(role)] = [f"{end}Z" for end in np.datetime_as_string(ends, "s")]
+    return spans

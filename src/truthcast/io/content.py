@@ -30,6 +30,7 @@ def decode(name: str, data: bytes) -> str:
     matches = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1.0)
     # Valid UTF-8 is no accident, though a short text's mojibake may score better.
     match = min(matches, key=lambda match: ("\0" in str(match), match.encoding != "utf_8"), default=None)
-    if match is None or "\0" in str(match):
-        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8.")
+    # One stray NUL lets any text pass for UTF-16, in which it has no line ends.
+    if match is None or "\0" in str(match) or (b"\0" in data and data.count(b"\n") > 1 and "\n" not in str(match)):
+        raise InputError(f"{name} holds NUL bytes, or is not UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8.")
     return str(match).removeprefix("\ufeff")

@@ -25,6 +25,8 @@ def match_questions(table: Table, known: pl.Series) -> Labels:
     codes, names = question = table.labels("question")
     if table.layout.spelling == "loose":
         names = unified(names, known)
+    elif table.layout.shape == "questions" and table.layout.spelling is None:  # headers match in any letter case
+        names = names.zip_with(pl.Series(is_in(names, known)), unified(names, known))
     found = positions(names, known)
     if (found < len(known)).all():
         return question.recode(found, known)

@@ -60,15 +60,18 @@ class Reader:
         if unread:
             self.notes.append(f"Not read: {listed(sorted(sheet.public_name for sheet in unread))}.")
 
+    def tables(self) -> tuple[Table, Table]:
+        """A long table of the forecasts, and one of the outcomes."""
+        if self.export:
+            exact = replace(self.layout, spelling="exact", scale="fraction", deadline_day="start", kind=None)
+            return _standard(self.export.forecasts, exact), _standard(self.export.outcomes, exact)
+        rows, results = read_tables(self.sheets[0], self.sheets[1] if self.sheets[1:] else None, self.layout)
+        drop_summary_rows(rows, results, wide=self.layout.shape == "forecasters")
+        return rows, results
+
     def read(self, timing: str = "auto") -> Panel:
         choose("timing", timing, dict.fromkeys(("auto", "final", "average")))
-        export = self.export
-        if export:
-            exact = replace(self.layout, spelling="exact", scale="fraction", deadline_day="start", kind=None)
-            rows, results = _standard(export.forecasts, exact), _standard(export.outcomes, exact)
-        else:
-            rows, results = read_tables(self.sheets[0], self.sheets[1] if self.sheets[1:] else None, self.layout)
-            drop_summary_rows(rows, results, wide=self.layout.shape == "forecasters")
+        export, (rows, results) = self.export, self.tables()
         rows.notes[:0] = export.notes if export else self.notes
         self._check_rows(rows)
         if "outcome" not in results:

@@ -144,14 +144,15 @@ def _copies(names: Sequence[str], inputs: Floats, happened: Floats, is_chance: b
 
 
 def _marks(names: Sequence[str], grid: Floats, inputs: Floats, happened: Floats, telling: Bools) -> dict[int, Doubt]:
-    """A flag such as Resolved, a counter such as Week, a mark out of ten among percentages, or a chance of no."""
+    """A flag such as Resolved, a counter or a rank, a mark out of ten among percentages, or a chance of no."""
     in_percent, found = np.nansum(grid) > 25 * np.isfinite(grid).sum(), {}
     is_flag = np.asarray(np.isin(np.nan_to_num(inputs), (0, 1)).all(axis=0))
     for at in _suspects(grid, telling):
         filled = grid[np.isfinite(grid[:, at]), at]
         says_resolved = 0 in filled and filled.sum() > 1 and (np.nan_to_num(grid[:, at]) == np.isfinite(happened)).all()
         is_small = in_percent and filled.max() <= 10 and len(filled) >= 0.8 * len(grid)
-        is_count = len(filled) > 2 and not (filled % 1).any() and (is_small or (np.diff(filled) == 1).all())
+        is_run = (np.diff(np.sort(filled) if filled.min() == 1 else filled) == 1).all()
+        is_count = len(filled) > 2 and not (filled % 1).any() and (is_small or is_run)
         if is_count or (is_flag[at] and len(filled) > 1 and (telling[at] or says_resolved)):
             found[at] = Doubt(Evidence.LIKELY, "a count or a mark that describes the question")
         elif is_flag[at] and len(filled) > 2 and is_flag.mean() < 0.4:
