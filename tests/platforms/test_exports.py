@@ -107,6 +107,8 @@ def test_good_judgment_forecasts_that_were_saved_again_read_alike(read, refusal,
     panel = read(forecasts, questions)
     assert contents(panel) == {"1-0": ("b", {"7": {"a": 0.25, "b": 0.75}})}
     assert panel.calendar.resolved[0] == np.datetime64("2011-10-02", "us").astype(int)
+    assert "month first" in panel.notes[0]
+    assert read(forecasts, questions.replace("10/2/11", "02.10.2011")).calendar.resolved == panel.calendar.resolved
     assert "--date-order" in refusal(forecasts.replace(".09.", "/09/"), questions)
     assert "line 6: the fcast_type is not" in refusal(forecasts.replace(";4.0;", ";5;"), questions)
 

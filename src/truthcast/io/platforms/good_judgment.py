@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from truthcast.errors import InputError
 from truthcast.io.layout import Layout
 from truthcast.io.platforms.exports import Export, left_out
 from truthcast.io.platforms.files import PLACE, as_sheet, filled, load, one_spelling, parsed, refuse, with_orderly_dates
@@ -14,7 +15,11 @@ NEW, UPDATE, AFFIRM, WITHDRAW = 0.0, 1.0, 2.0, 4.0
 
 
 def read(forecasts: Sequence[Sheet], described: Sequence[Sheet], sheets: Sequence[Sheet], layout: Layout) -> Export:
-    every = _questions(described, replace(layout, date_order=layout.date_order or "mdy"))
+    try:
+        every, notes = _questions(described, layout), []
+    except InputError:  # a few questions may not settle the order of dates, and any other fault is raised again
+        every = _questions(described, replace(layout, date_order=layout.date_order or "mdy"))
+        notes = ["The questions' dates are read month first, as the project writes them. See --date-order."]
     rows = load(
         forecasts,
         layout,
@@ -37,7 +42,7 @@ def read(forecasts: Sequence[Sheet], described: Sequence[Sheet], sheets: Sequenc
     sized = latest.join(every["question", "n_opts"].unique("question"), "question", "left", maintain_order="left")
     short = (pl.len().over(moment) < pl.col("n_opts")).fill_null(False) & ~withdraws
     questions = every.join(rows, on="question", how="semi", maintain_order="left").drop("n_opts")
-    notes = [
+    notes += [
         *left_out(sized.filter(short).n_unique(moment), "forecast", "cut off before the last option"),
         *left_out(len(every) - len(questions), "listed question", "with no forecasts in these files"),
     ]
