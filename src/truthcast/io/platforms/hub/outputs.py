@@ -195,8 +195,8 @@ def _typed(schema: pl.Schema, types: Mapping[str, pl.DataType]) -> list[pl.Expr]
 
 def _coded(rows: pl.DataFrame, sheets: Sequence[Sheet], types: Mapping[str, pl.DataType]) -> pl.DataFrame:
     """`tidy_rows(sheets)` in the form of a scan."""
-    rows = rows.drop(ROW).with_columns(pl.Series(FILE, [sheet.name for sheet in sheets]).gather(rows[FILE]))
-    return rows.select(_typed(rows.schema, types))
+    files, cells = pl.Series(FILE, [sheet.name for sheet in sheets], types[FILE]).gather(rows[FILE]), rows.drop(PLACE)
+    return cells.select(*_typed(cells.schema, types), files)
 
 
 def _labelled(frames: list[pl.DataFrame], ids: list[str], config: HubConfig, sheets: Sequence[Sheet]) -> ModelOutput:
