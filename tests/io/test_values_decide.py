@@ -155,3 +155,9 @@ def test_a_forms_questions_match_the_outcomes_in_any_letter_case(read):
 def test_naming_the_question_columns_gives_them_no_other_role(read):
     rows = "forecast_date,target_end_date,user,prob\n2026-03-01,2026-03-08,a,0.9\n"
     assert read(rows, question_column=["forecast_date", "target_end_date"]).calendar is None
+
+
+def test_a_question_called_total_counts_if_it_came_out_yes_or_no(read):
+    sheet = "question,Ann,Bob,outcome\nWinner,0.9,0.4,no\nTotal,0.3,0.6,{}\n"
+    assert read(sheet.format("yes")).questions == ["Winner", "Total"]
+    assert read(sheet.format("1")).questions == ["Winner"]

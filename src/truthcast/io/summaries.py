@@ -11,12 +11,14 @@ SUMMARY = r"(?i)^((grand )?totals?|sum|count|mean|average|avg|median|min|max):?$
 
 
 def drop_summary_rows(forecasts: Table, outcomes: Table, *, wide: bool) -> None:
-    """A question called Total is taken at its word if a long table has someone's forecast on it."""
+    """Total is a real question if it came out yes or no, or if a long table has someone's forecast on it."""
     for table in (forecasts, outcomes):
         codes, names = question = table.labels("question")
-        named = names.str.contains(SUMMARY).to_numpy() & ~is_in(names, table.layout.keep)
-        if not named.any():
+        if not (named := names.str.contains(SUMMARY).to_numpy() & ~is_in(names, table.layout.keep)).any():
             continue
+        asked, words = outcomes.labels("question"), outcomes.labels("outcome")
+        in_words = words.rows(is_in(words.names.str.to_lowercase(), ["yes", "no", "true", "false"]))
+        named &= ~is_in(names, asked.names.gather(asked.codes[in_words]))
         who = forecasts.labels("forecaster")
         if table is forecasts:
             dropped = question.spread(named) & (wide | who.spread(who.blank()))

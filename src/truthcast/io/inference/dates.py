@@ -16,8 +16,8 @@ def join_clocks(table: Survey, facts: Survey) -> None:
     """A date and a time of day in two columns, such as Submission date and Submission time, make one time."""
     for survey, role in [(table, "time"), *((facts, role) for role in DATES)]:
         days = {column.key.replace("date", "time"): column for column in survey.columns if "date" in column.key}
-        for clock in survey.columns:
-            pair = {clock, days[clock.key]} if clock.key in days and clock.mostly(CLOCK.match) else set()
+        for clock in (column for column in survey.columns if column.key in days and column.mostly(CLOCK.match)):
+            pair = {clock, days[clock.key]}
             if pair & {*survey.candidates(role)} and all(column.roles in ([], [role]) for column in pair):
                 for column in pair:
                     column.roles = [role]

@@ -122,10 +122,11 @@ def _refuse_confidence_in_picks(table: Survey, chance: Column) -> None:
 def _refuse_spilt_decimals(table: Survey, chance: Column) -> None:
     """Unquoted, 0,9 fills the probability with 0 and the comment beside it with 9."""
     sheet, beside = table.sheet, table.columns[min(chance.index + 1, len(table.columns) - 1)]
-    if beside.roles or not re.match("comment|note|remark|reason|rationale|explanation", beside.key):
+    is_comment = re.match("comment|note|remark|reason|rationale|explanation", beside.key)
+    if beside.roles or not is_comment or sheet.types[chance.index] != pl.String:
         return
     text = pl.concat_str(sheet.text(chance.index), sheet.text(beside.index), separator=",").alias("text")
-    is_split = pl.col("text").str.contains(r"^\s*[01],[0-9]+\s*$") & (sheet.types[chance.index] == pl.String)
+    is_split = pl.col("text").str.contains(r"^\s*[01],[0-9]+\s*$")
     for row, cells in sheet.collect(lambda rows: rows.select(text).with_row_index().filter(is_split).head(1)).rows():
         raise InputError(
             f"{sheet.name}, {sheet.places([row])[0]}: {cells} could be one probability with a decimal comma, or two "

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from truthcast.io.headers import rank
 from truthcast.io.inference.dates import claim_time, date_order, join_clocks
 from truthcast.io.inference.forecasts import PICKS, chance_of, claim_long, infer_kind
 from truthcast.io.inference.keys import ROW_NUMBERS, claim_keys, refuse_repeats
@@ -59,15 +60,22 @@ def _refuse_missing_header(table: Survey, facts: Survey) -> None:
 
 def _claim_outcome(table: Survey, shape: str, *, is_needed: bool) -> None:
     """A header that only hints at the outcome needs values to match. Such values never pass unseen."""
+    # Where the outcomes stand apart, Truth in a wide sheet is more likely a forecaster.
+    weakest = 9 if is_needed and table.layout.kind == "number" else 1 if is_needed or shape == "long" else 0
+    table.claim("outcome", table.candidates("outcome", weakest))
+    if table.having("outcome"):
+        return
     keys, options = table.having("question", "option"), {column.header for column in table.free if column.is_numbers}
     options |= {name for column in table.having("option") for name in column.values}
     spare = [column for column in table.free if column.is_yes_no or (column.is_words and column.values <= options)]
-    spare = [column for column in spare if not table.varies(column, keys)]
-    # Beside a forecast an answer could be the forecaster's own, and in a wide sheet Truth could be a forecaster.
-    hinted = [column for column in spare if shape != "long" or not PICKS.fullmatch(column.key)]
-    weakest = 9 if is_needed and table.layout.kind == "number" else 1 if is_needed or shape == "long" else 0
-    strong = table.candidates("outcome", weakest)
-    table.claim("outcome", [column for column in table.candidates("outcome") if column in strong + hinted])
+    spare = [
+        column for column in spare if (is_needed or rank("outcome", column.key)) and not table.varies(column, keys)
+    ]
+    # Beside a forecast, an answer could be the forecaster's own.
+    table.claim(
+        "outcome",
+        [c for c in table.candidates("outcome") if c in spare and not (shape == "long" and PICKS.match(c.key))],
+    )
     for column in spare if is_needed and not table.having("outcome") else ():
         if len(column.values) > 1:
             column.roles = ["forecasts"] * (shape == "forecasters" and column.is_numbers)

@@ -27,7 +27,8 @@ class Column:
     def __init__(self, index: int, name: str, header: str, cells: list[str], blanks: set[str]) -> None:
         self.index, self.name, self.header, self.key, self.cells = index, name, header, plain(header), cells
         self.values = {cell for cell in set(cells) if cell.lower() not in blanks}
-        self.is_dates = 2 * sum(bool(DATE.match(value)) for value in self.values) > len(self.values)
+        self._first = [cell for cell in dict.fromkeys(cells) if cell in self.values][:100]
+        self.is_dates = 2 * sum(bool(DATE.match(value)) for value in self._first) > len(self._first)
         self.is_numbers = not self.is_dates and self.mostly(NUMBER.fullmatch)
         self.is_words = bool(self.values) and not (self.is_numbers or self.is_dates or self.mostly(LIST.match))
         self.is_yes_no = bool(self.values) and all(value.lower() in MEANINGS for value in self.values)
@@ -36,8 +37,8 @@ class Column:
         """Whether the user gave its roles."""
 
     def mostly(self, test: Callable[[str], object]) -> bool:
-        """Whether at least half of the different values pass. A few bad cells are for the strict reader to refuse."""
-        return 2 * sum(bool(test(value)) for value in self.values) >= len(self.values) > 0
+        """Whether at least half of its first values pass. A few bad cells are for the strict reader to refuse."""
+        return 2 * sum(bool(test(value)) for value in self._first) >= len(self._first) > 0
 
     @cached_property
     def numbers(self) -> Floats:
@@ -106,7 +107,7 @@ class Survey:
         return [column for column in self.columns if not column.roles]
 
     def having(self, *roles: str) -> list[Column]:
-        return [column for column in self.columns if any(role in column.roles for role in roles)]
+        return [column for column in self.columns if not {*roles}.isdisjoint(column.roles)]
 
     def candidates(self, role: str, weakest: int = 9) -> list[Column]:
         """Those that have the role, or else those whose header and values agree with it, likeliest first.
