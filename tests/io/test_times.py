@@ -45,6 +45,8 @@ def test_the_usual_spellings_agree_alone_and_mixed(expected, spellings, resolved
 def test_typed_columns_keep_their_zone(resolved):
     assert resolved(pl.Series([MOMENT]).dt.convert_time_zone("Asia/Tokyo")) == [MOMENT]
     assert resolved(pd.Series([MOMENT]).dt.tz_convert("Asia/Tokyo")) == [MOMENT]
+    for zoned in (pl.Series([MOMENT]), pd.Series([MOMENT])):
+        assert resolved(zoned, utc_offset=-5) == [MOMENT]
     assert resolved(pd.Series([date(2024, 3, 5)])) == resolved([date(2024, 3, 5)]) == [MIDNIGHT]
     assert resolved([1709629623]) == [MOMENT]
 

@@ -265,3 +265,12 @@ def test_the_real_good_judgment_export_equals_its_tidy_copy(real_data, run, tmp_
     assert loss == pytest.approx(tidy_loss, abs=1e-9)
     assert "1 forecast cut off" in notes
     assert "NULL" in run(folder / "export")[0]
+
+
+def test_options_on_how_cells_are_written_apply_once(read):
+    values = 'model_id,location,output_type,output_type_id,value\na,x,median,NA,"1,255"\nb,x,median,NA,2\n'
+    assert read(values, "location,oracle_value\nx,1\n", decimal_mark="comma").forecasts.tolist() == [1.255, 2]
+    table = (
+        "question_id,forecaster,forecast_timestamp,probability_yes,type,resolution\n1,a,1970-01-02 00:00,0.5,binary,\n"
+    )
+    assert read(table, utc_offset=-5).times.tolist() == [29 * 3600 * 10**6]

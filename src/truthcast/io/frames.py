@@ -32,10 +32,10 @@ def from_pandas(name: str, frame: Any) -> Sheet:
 def _from_series(column: Any) -> pl.Series:
     if column.dtype.name == "category":
         column = column.astype(column.dtype.categories.dtype if not column.hasnans else object)
-    if column.dtype.kind == "M" and getattr(column.dtype, "tz", None):
-        column = column.dt.tz_convert("UTC").dt.tz_localize(None)
     if column.dtype.kind == "M":
-        return pl.Series(column.to_numpy("datetime64[us]"))
+        zone = "UTC" if getattr(column.dtype, "tz", None) else None
+        times = column.dt.tz_convert(None) if zone else column
+        return pl.Series(times.to_numpy("datetime64[us]")).dt.replace_time_zone(zone)
     if column.dtype.kind == "f":
         return pl.Series(column.to_numpy(float, na_value=float("nan")))
     if column.dtype.kind in "iub" and not column.hasnans:

@@ -63,7 +63,9 @@ class Reader:
     def tables(self) -> tuple[Table, Table]:
         """A long table of the forecasts, and one of the outcomes."""
         if self.export:
+            # The platform's reader has already applied the options on how cells are written.
             exact = replace(self.layout, spelling="exact", scale="fraction", deadline_day="start", kind=None)
+            exact = replace(exact, decimal_mark="point", utc_offset=None)
             return _standard(self.export.forecasts, exact), _standard(self.export.outcomes, exact)
         rows, results = read_tables(self.sheets[0], self.sheets[1] if self.sheets[1:] else None, self.layout)
         drop_summary_rows(rows, results, wide=self.layout.shape == "forecasters")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from truthcast.io.layout import Layout
+from truthcast.io.names import folded
 from truthcast.io.platforms.exports import Export, left_out
 from truthcast.io.platforms.files import (
     PLACE,
@@ -72,7 +73,11 @@ def read(forecasts: Sequence[Sheet], described: Sequence[Sheet], sheets: Sequenc
     if people["account"].has_nulls():
         people = one_spelling(forecasts, people, layout, "forecaster")
     else:
-        people = people.with_columns(pl.col("forecaster").drop_nulls().mode().min().over(respelled(people["account"])))
+        usual = pl.col("forecaster").drop_nulls().mode().min()
+        own = respelled(people["account"])
+        people = people.with_columns(
+            forecaster=pl.coalesce(usual.over(own, folded(people["forecaster"])), usual.over(own))
+        )
     notes = left_out(len(rows) - len(people), "row", "of Metaculus's own aggregates")
     if is_one_table := described is forecasts:
         questions = questions.sort("opened_at", "question")
