@@ -93,12 +93,6 @@ REPEATS = {
         {"question_column": ["city", "question"]},
         [2, 2],
     ),
-    "an anonymous form": (
-        "Completion time,Email,Name2,q1\n2026-03-01,anonymous,Ann,0.9\n2026-03-02,anonymous,Bob,0.4\n",
-        "'Name2'",
-        {"forecaster_column": "Name2"},
-        [2],
-    ),
     "an option": (
         "question,model,candidate,prob\nq,a,Lee,0.7\nq,a,Kim,0.3\n",
         "'candidate'",

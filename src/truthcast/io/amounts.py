@@ -60,7 +60,8 @@ def read_levels(table: Table, has_value: Bools) -> tuple[Codes, list[float]]:
     """Each row's position among the levels, and the levels in rising order. A value without one is the median."""
     cells = table.labels("quantile")
     in_percent = "quantile" in table and "percentile" in table.header("quantile").lower()
-    levels = parse_fractions(cells.names + "%" * in_percent)
+    levels = parse_fractions(cells.names)
+    levels = parse_fractions(cells.names + "%") if in_percent and (levels >= 1).any() else levels
     levels = np.where(is_missing(cells.names, ["median"]), 0.5, levels).round(12)
     rows = cells.rows(bad := ~((levels > 0) & (levels < 1)))
     table.fault(

@@ -170,6 +170,7 @@ def flag(role: str, header: str = "HEADER", *, outcomes: bool = False) -> str:
     >>> flag("resolved_at", "When"), flag("weight", "Points")
     ("--resolved-column 'When'", "--role 'Points=weight'")
     """
+    role = "closed_at" if role == "deadline" and "clos" not in header.lower() else role
     if hasattr(Layout, _field(role)):
         return f"--{_field(role).replace('_', '-')} {header!r}"
     return f"--{'outcomes-' * outcomes}role {f'{header}={role}'!r}"

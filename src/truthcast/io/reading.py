@@ -17,7 +17,7 @@ from truthcast.io.headers import plain
 from truthcast.io.inference.forecasts import chance_of
 from truthcast.io.inference.helpers import leave_out_helpers
 from truthcast.io.inference.roles import infer_layout
-from truthcast.io.inference.sheets import holds_forecasts, pick, pick_both
+from truthcast.io.inference.sheets import PATH, holds_forecasts, pick, pick_both
 from truthcast.io.inference.survey import Survey
 from truthcast.io.layout import OF_FORECASTS, OF_QUESTIONS, Layout
 from truthcast.io.matching import refuse_twins
@@ -57,8 +57,13 @@ class Reader:
             sheet = frames.with_index_and_outcomes(forecasts, sheet, by_position, layout)
         self.sheets = [sheet, results] if results else [sheet]
         self.layout = infer_layout(sheet, results, layout)
-        if unread:
-            self.notes.append(f"Not read: {listed(sorted(sheet.public_name for sheet in unread))}.")
+        names = {sheet.public_name for sheet in unread}
+        if folder and any(header.startswith(PATH) for header in sheet.headers):  # anything here may be an entry
+            opened = {Path(sheet.name.partition(" [")[0]).absolute() for sheet in sheets + others}
+            opened |= {parent for path in opened for parent in path.parents}
+            names |= {path.name for path in folder.glob("[!.~]*") if path.absolute() not in opened}
+        if names:
+            self.notes.append(f"Not read: {listed(sorted(names))}.")
 
     def tables(self) -> tuple[Table, Table]:
         """A long table of the forecasts, and one of the outcomes."""

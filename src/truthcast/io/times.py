@@ -21,7 +21,10 @@ COUNTED_BEFORE = SPREADSHEET_EPOCH + 10_000 * DAY
 """A number under 10,000 is a round or a day of the contest, and cannot be compared with a date."""
 
 ORDERS = ("dmy", "mdy", "ymd")
-OTHER_ZONE = re.compile(r"\b(?!DT)[A-Z]{1,3}T\b|[A-Z][a-z]{3,}/[A-Z][a-z]{3,}|(?i:eastern|central|mountain|pacific)")
+OTHER_ZONE = re.compile(
+    r"\b(?!DT)[A-Z]{1,3}T\b|[A-Z][a-z]{3,}/[A-Z][a-z]{3,}|(?i:eastern|central|mountain|pacific)|(?!Local)[A-Z]\w+ time"
+)
+BARE_ZONE = re.compile(r"(?<=[a-z][ _])(?:[A-Z]{1,2}[SD]T|[ECMP]T|CET|GMT|UTC)\b(?:[+−-][0-9:]+)?")
 MONTHS = "january february march april may june july august september october november december"
 FILLER = "monday tuesday wednesday thursday friday saturday sunday st nd rd th of at"
 ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "est": -5, "edt": -4, "cdt": -5}
@@ -34,7 +37,8 @@ CLOCK = (
 MONTH = f"({'|'.join(f'{month}|{month[:3]}' for month in MONTHS.split())}|sept)"
 DATE = re.compile(
     r"(?i)^([a-z]{3,9},? )?([0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}"
-    rf"|[0-9]{{1,2}}(st|nd|rd|th)?( of)?[ -]{MONTH}\b|{MONTH}\.? [0-9]{{1,2}}(st|nd|rd|th)?\b)"
+    rf"|[0-9]{{1,2}}(st|nd|rd|th)?( of)?[ -]{MONTH}\b|{MONTH}\.? [0-9]{{1,2}}(st|nd|rd|th)?\b"
+    r"|[0-9]{1,2}\.? (de )?[^\W0-9]{3,10}\.? (de )?20[0-9]{2}\b|20[0-9]{2}[年년])"
 )
 """How a date starts, to tell a column of them without reading it."""
 
@@ -75,12 +79,12 @@ def counted_times(numbers: pl.Expr) -> pl.Expr:
 
 
 def zone_in_header(header: str) -> float | str | None:
-    """The hours ahead of UTC that a header gives in brackets, or the name of a zone that has no one offset.
+    """The hours ahead of UTC that a header gives, or the name of a zone that has no one offset.
 
-    >>> [zone_in_header(header) for header in ("Time (GMT+5:30)", "Due [CET]", "Time (ET)", "Time (UTC)")]
+    >>> [zone_in_header(header) for header in ("Time (GMT+5:30)", "Due CET", "Time (ET)", "Time (UTC)")]
     [5.5, 1, 'ET', None]
     """
-    remark = " ".join(re.findall(r"[(\[](.*?)[)\]]", header))
+    remark = " ".join(re.findall(r"[(\[](.*?)[)\]]", header) + BARE_ZONE.findall(header))
     if match := re.search(r"(?:utc|gmt|^) ?([+−-]) ?([0-9]{1,2}):?([0-9]{2})?\b", remark.lower()):
         return (int(match[2]) + int(match[3] or 0) / 60) * (1 if match[1] == "+" else -1)
     if known := [word for word in re.findall("[a-z]+", remark.lower()) if word in ZONES]:

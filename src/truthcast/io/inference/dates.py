@@ -4,12 +4,11 @@ import re
 
 import polars as pl
 
-from truthcast.io.inference.survey import CLOCK, Survey
+from truthcast.io.inference.survey import CLOCK, Column, Survey
 from truthcast.io.layout import CLOSES, DATES
 from truthcast.io.times import parse_times
 
 NO_DEADLINE = "(date|last)?(ask|open|start|began|creat|publish|post|add|updat|modif|expect|resol)"
-LATE = "late forecasts would count"
 
 
 def join_clocks(table: Survey, facts: Survey) -> None:
@@ -24,31 +23,26 @@ def join_clocks(table: Survey, facts: Survey) -> None:
 
 
 def claim_time(table: Survey, facts: Survey) -> None:
-    """The time is the date that differs within a question. Where none does, it is the one with a time's header."""
-    keys, named = facts.having("question"), table.candidates("time")
-    deadlines = [c for c in facts.free if keys and c.is_dates and c not in named and not re.match(NO_DEADLINE, c.key)]
-    deadlines = [column for column in deadlines if not facts.varies(column, keys)]
-    if not table.having("time"):
-        closes, keys = facts.having(*CLOSES, "resolved_at") or deadlines, table.having("question")
-        others = [c for c in table.free if closes and c.is_dates and c not in named and table.layout.kind != "date"]
-        is_only = closes and len(named + others) == 1 and named  # which spares a look at the whole table
-        moving = [column for column in named + others if is_only or not keys or table.varies(column, keys)]
-        likely = [c for c in named if c in moving] or [c for c in named if closes or c.key == "time"]
-        likely = [column for column in likely if column.key == "time"] or likely
-        rivals = [c for c in others if c in moving and not (likely and re.match("start|began", c.key))]
-        if rivals and not likely:
-            raise table.doubt("time", rivals[-1], LATE)
-        if len(likely + rivals) > 1:
-            raise table.rivalry("time", likely + rivals)
-        table.claim("time", likely)
-    if table.having("time") and not facts.having(*CLOSES):
-        for column in table.having(*CLOSES):
-            raise table.error(
-                f"the column {column.name!r} looks like a deadline, but deadlines are read from the outcomes. "
-                f"Move it there, or {LATE}; or pass --ignore {column.name!r}."
-            )
-        for column in deadlines:
-            raise facts.doubt("closed_at", column, LATE)
+    """The time is the date that differs within a question. Where none does, it matters only if questions close."""
+    named, keys = [] if table.having("time") else table.candidates("time"), table.having("question")
+    closes = named and (facts.having(*CLOSES, "resolved_at") or {*possible_deadlines(facts)} - {*named})
+    moving = [column for column in named if (closes and len(named) == 1) or not keys or table.varies(column, keys)]
+    likely = moving or [column for column in named if closes or column.key == "time"]
+    if len(likely := [column for column in likely if column.key == "time"] or likely) > 1:
+        raise table.rivalry("time", likely)
+    table.claim("time", likely)
+
+
+def possible_deadlines(table: Survey, time: Column | None = None) -> list[Column]:
+    """Spare dates, one for each question. A start is one if forecasts came before it, as before a kick-off."""
+    keys, found = table.having("question"), []
+    for column in (column for column in table.free if keys and column.may_be_dates):
+        if time and re.match("start|began", column.key):
+            made, starts = (parse_times(pl.Series(c.cells), table.layout.date_order).times for c in (time, column))
+            found += [column] * bool(made.min() < starts.min())
+        elif not re.match(NO_DEADLINE, column.key):
+            found.append(column)
+    return [column for column in found if not table.varies(column, keys)]
 
 
 def date_order(table: Survey) -> str | None:

@@ -3,12 +3,10 @@
 import re
 
 import numpy as np
-import polars as pl
 
-from truthcast.errors import InputError
 from truthcast.io.headers import NEGATION, NUMBER, REMARK
 from truthcast.io.inference.survey import Column, Survey
-from truthcast.io.layout import flag, roles_of_forecasts
+from truthcast.io.layout import roles_of_forecasts
 from truthcast.io.outcomes import MEANINGS
 
 NEUTRAL = ("forecast", "prediction", "predicted", "pred", "estimate", "value")
@@ -32,8 +30,6 @@ def claim_long(table: Survey) -> None:
         table.claim("quantile")
     else:
         table.require("probability")
-    for chances in table.having("probability"):
-        _refuse_spilt_decimals(table, chances)
 
 
 def infer_kind(table: Survey, facts: Survey, shape: str) -> str | None:
@@ -45,9 +41,7 @@ def infer_kind(table: Survey, facts: Survey, shape: str) -> str | None:
         kind = _kind(table, facts, shape, columns)
     if len(columns) == 1 and (is_open or kind):
         columns[0].roles = roles_of_forecasts(kind)
-    for chances in table.having("probability"):
-        _refuse_confidence_in_picks(table, chances)
-    if kind or is_open or table.having("value"):
+    if kind or is_open or not table.having("probability") or table.having("value"):
         return kind
     return "cdf" if re.match("cdf|cumulative", columns[0].key) else "probability"
 
@@ -99,36 +93,3 @@ def chance_of(table: Survey) -> str | None:
                 "with --chance-of yes or --chance-of no."
             )
     return table.layout.chance_of
-
-
-def _refuse_confidence_in_picks(table: Survey, chance: Column) -> None:
-    """Beside a pick of no, 0.9 may mean sure of no. A rounded forecast or an answer key beside it is harmless."""
-    half, keys = 0.5 if chance.within(1) else 50, table.having("question")
-    for pick in (column for column in table.free if column.is_yes_no and not chance.is_given):
-        against = chance.numbers[[MEANINGS.get(word.lower()) == 0 for word in pick.cells]]
-        is_never_below = not (against < half).any()
-        if PICKS.fullmatch(pick.key):
-            is_doubted = is_never_below or table.varies(pick, keys)
-        else:  # under any other header, it takes a column in which nobody ever says less than a half
-            is_doubted = len(against) > 1 and not (chance.numbers < half).any() and table.varies(pick, keys)
-        if is_doubted and (against > half).any():
-            raise table.error(
-                f"{chance.name!r} could be the chance of yes or the chance that the {pick.name!r} is right. If it "
-                f"is the chance of yes, pass {flag('probability', chance.name)}. Otherwise, on each row that says "
-                f"no, take it from 1, and remove {pick.name!r}."
-            )
-
-
-def _refuse_spilt_decimals(table: Survey, chance: Column) -> None:
-    """Unquoted, 0,9 fills the probability with 0 and the comment beside it with 9."""
-    sheet, beside = table.sheet, table.columns[min(chance.index + 1, len(table.columns) - 1)]
-    is_comment = re.match("comment|note|remark|reason|rationale|explanation", beside.key)
-    if beside.roles or not is_comment or sheet.types[chance.index] != pl.String:
-        return
-    text = pl.concat_str(sheet.text(chance.index), sheet.text(beside.index), separator=",").alias("text")
-    is_split = pl.col("text").str.contains(r"^\s*[01],[0-9]+\s*$")
-    for row, cells in sheet.collect(lambda rows: rows.select(text).with_row_index().filter(is_split).head(1)).rows():
-        raise InputError(
-            f"{sheet.name}, {sheet.places([row])[0]}: {cells} could be one probability with a decimal comma, or two "
-            f"cells. Write it with a point, or pass --ignore {beside.name!r}."
-        )

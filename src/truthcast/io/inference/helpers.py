@@ -24,6 +24,7 @@ OUTCOME = "final|actual|truth|correct|result|resolved|resolution|happened|answer
 QUALIFIER = "the|group|team|class|overall|grand|row|weighted"
 SUMMARY = rf"(?i)(({QUALIFIER})\W*)*({STATISTIC})\W*(\W(dev|all|score|forecast|prob\w*)\W*)?"
 TELLING = f"{STATISTIC}|{OUTCOME}|min|max|range|spread|combined|blend|ensemble|score|error|loss|points|diff"
+COUNTERS = "week|round|day|month|year|season|points|rank"
 MOST_QUESTIONS = 60
 
 
@@ -146,13 +147,14 @@ def _copies(names: Sequence[str], inputs: Floats, happened: Floats, is_chance: b
 def _marks(names: Sequence[str], grid: Floats, inputs: Floats, happened: Floats, telling: Bools) -> dict[int, Doubt]:
     """A flag such as Resolved, a counter or a rank, a mark out of ten among percentages, or a chance of no."""
     in_percent, found = np.nansum(grid) > 25 * np.isfinite(grid).sum(), {}
+    is_counter = pl.Series(names).str.contains(f"(?i)^({COUNTERS})\\W*(no|number)?\\W*$").to_numpy()
     is_flag = np.asarray(np.isin(np.nan_to_num(inputs), (0, 1)).all(axis=0))
-    for at in _suspects(grid, telling):
+    for at in _suspects(grid, telling | is_counter):
         filled = grid[np.isfinite(grid[:, at]), at]
         says_resolved = 0 in filled and filled.sum() > 1 and (np.nan_to_num(grid[:, at]) == np.isfinite(happened)).all()
         is_small = in_percent and filled.max() <= 10 and len(filled) >= 0.8 * len(grid)
         is_run = (np.diff(np.sort(filled) if filled.min() == 1 else filled) == 1).all()
-        is_count = len(filled) > 2 and not (filled % 1).any() and (is_small or is_run)
+        is_count = not (filled % 1).any() and (is_counter[at] or (len(filled) > 2 and (is_small or is_run)))
         if is_count or (is_flag[at] and len(filled) > 1 and (telling[at] or says_resolved)):
             found[at] = Doubt(Evidence.LIKELY, "a count or a mark that describes the question")
         elif is_flag[at] and len(filled) > 2 and is_flag.mean() < 0.4:

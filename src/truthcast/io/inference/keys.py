@@ -3,7 +3,7 @@
 from truthcast._runtime.wording import listed
 from truthcast.io.headers import rank
 from truthcast.io.inference.sheets import PATH
-from truthcast.io.inference.survey import Column, Survey, named, repeats
+from truthcast.io.inference.survey import Column, Survey, repeats
 from truthcast.io.layout import DATES
 
 ROW_NUMBERS = ("", "unnamed0", "index", "id", "no", "nr", "number", "row")
@@ -16,14 +16,17 @@ def claim_keys(table: Survey, facts: Survey, shape: str) -> None:
             problem = f"there is no column {name!r} for --question-column, only {listed(table.sheet.names, 30)}."
             raise table.error(problem)
     if shape != "forecasters":
-        _claim_name(table, "forecaster")
+        table.claim("forecaster")
     ids = [[column for column in survey.free if column.key == "questionid"] for survey in both]
     for survey, found in zip(both, ids, strict=True):  # where every table has an ID, Question holds titles
         survey.claim("question", found if all(ids) else [])
     if shape == "questions":
         facts.claim("question", [column for column in facts.free if column.values & {*table.sheet.headers}] or None)
+        asked = {name for column in facts.having("question") if facts is not table for name in column.values}
+        for column in table.free:
+            column.roles = ["forecasts"] * (column.header in asked and column.is_numbers)
     else:  # beside forecasters' names, Market is more likely one more of them
-        _claim_name(table, "question", 1 if shape == "forecasters" else 9)
+        _claim_question(table, 1 if shape == "forecasters" else 9)
         if facts is not table:
             _claim_join(table, facts)
         if not table.having("question") and not _claim_scoringutils(table):
@@ -33,21 +36,25 @@ def claim_keys(table: Survey, facts: Survey, shape: str) -> None:
         facts.require("question")
     if shape != "forecasters" and not table.having("forecaster"):
         _claim_unnamed_forecaster(table, shape)
+    if shape == "long" and not table.having("value"):  # its column may have been named for another role
+        table.require("probability")
 
 
-def _claim_name(table: Survey, role: str, weakest: int = 9) -> None:
+def _claim_question(table: Survey, weakest: int = 9) -> None:
     """A less likely header is a rival if it tells apart rows that the likeliest does not, short of numbering them."""
-    found = [] if table.having(role) else table.candidates(role, weakest)
-    table.claim(role, found)
+    found = [] if table.having("question") else table.candidates("question", weakest)
+    if any(len(column.values) > 1 for column in table.having("forecaster")):  # an ID on each row names no question
+        found = [column for column in found if rank("question", column.key) != 3 or repeats([column])]
+    table.claim("question", found)
     rivals = [other for other in found[1:] if repeats([other]) and table.varies(other, found[:1])]
-    if rivals and rank(role, found[0].key) not in (0, 1):
-        raise table.rivalry(role, [found[0], *rivals])
+    if rivals and rank("question", found[0].key) not in (0, 1):
+        raise table.rivalry("question", [found[0], *rivals])
 
 
 def _claim_join(table: Survey, facts: Survey) -> None:
     """The question is what the two tables share. Shared headers join it while they tell more outcomes apart."""
     _claim_alike(facts, table.having("question"))
-    _claim_name(facts, "question")
+    _claim_question(facts)
     _claim_alike(table, facts.having("question"))
     keys, theirs = table.having("question"), {column.key: column for column in table.free if column.key}
     if any(column.is_given for column in keys) or len(keys) != len(facts.having("question")):
@@ -95,11 +102,12 @@ def _claim_first_column(table: Survey, shape: str) -> None:
     first, *rest = [column for column in table.columns if column.values] or table.columns
     numeric = [column for column in rest if column.is_numbers and column.roles in ([], ["forecasts"])]
     if shape != "forecasters":
-        is_alone = bool(table.having("forecaster")) and table.suiting("question") == [first]
+        is_alone = bool(table.having("forecaster") and repeats([first])) and table.suiting("question") == [first]
     elif first.key in (*ROW_NUMBERS, "round", "day", "week", "year") or rank("question", first.key) is not None:
         is_alone = True
     elif first.is_numbers:
-        is_alone = first.mostly(str.isdecimal) and not first.is_yes_no and all(column.within(1) for column in numeric)
+        is_larger = all(column.within(1 if first.within(100) else 100) for column in numeric)
+        is_alone = first.mostly(str.isdecimal) and not first.is_yes_no and is_larger
     else:  # beside one column of numbers, words could as well name people, each with their one forecast
         is_alone = bool(len(numeric) != 1 or numeric[0].is_given or table.layout.shape or repeats([first]))
     if is_alone and not first.roles and first.fits("question"):
@@ -119,34 +127,3 @@ def _claim_unnamed_forecaster(table: Survey, shape: str) -> None:
         people = [path for path in paths if not any(table.varies(other, [*parts, path]) for other in paths)]
         table.claim("forecaster", [path for path in people if table.varies(path, parts)][:1])
     table.require("forecaster")
-
-
-def refuse_repeats(table: Survey, facts: Survey, shape: str) -> None:
-    """Where many rows repeat their keys, a key may have been missed, or the shape misjudged.
-
-    With times they may be revisions, and are doubted only if a column of names would leave none.
-    """
-    keys = table.having("question", "forecaster", "option", "quantile")
-    if 3 * repeats(keys) < max(len(table.sheet.top), 1):
-        return
-    spare = [c for c in table.free if c.fits("question") and not c.is_dates and repeats([*keys, c]) < repeats(keys)]
-    if table.having("time") and len(table.having("forecasts")) != 1:
-        is_one_person = any(len(column.values) == 1 and not column.is_given for column in table.having("forecaster"))
-        spare = [c for c in spare if c.is_words and not repeats([*keys, c]) and "" not in c.cells[:1] + c.cells[-1:]]
-        spare = [c for c in spare if is_one_person or (facts is table and 2 * len(c.values) <= len(c.cells))]
-    elif shape != "long" and not table.layout.shape:
-        spare += [c for c in table.having("forecasts") if c.fits("question") and not c.is_given and not spare]
-    if spare:
-        raise table.error(
-            f"many rows have the same {named(keys)}, and differ in {named(spare)}. If that is part of the question's "
-            "name, pass each part to --question-column. If it names the forecaster or the option, pass it to "
-            "--forecaster-column or --option-column. Otherwise pass it to --ignore." + as_long(table, shape)
-        )
-
-
-def as_long(table: Survey, shape: str) -> str:
-    """For a refusal that may come of a misjudged shape."""
-    if shape == "long" or table.layout.shape:
-        return ""
-    lines = table.lacking("question", "forecaster", "probability")
-    return f"\nIt was read as one column per {shape[:-1]}. If it has one row per forecast instead:{lines}"

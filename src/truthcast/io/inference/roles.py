@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from truthcast.io.headers import rank
+from truthcast.io.inference.ambiguity import refuse_ambiguity
 from truthcast.io.inference.dates import claim_time, date_order, join_clocks
 from truthcast.io.inference.forecasts import PICKS, chance_of, claim_long, infer_kind
-from truthcast.io.inference.keys import ROW_NUMBERS, claim_keys, refuse_repeats
+from truthcast.io.inference.keys import ROW_NUMBERS, claim_keys
 from truthcast.io.inference.survey import FRACTION, Survey, named
 from truthcast.io.inference.wide import claim_wide, infer_shape
 from truthcast.io.layout import DATES, OF_FORECASTS, OF_QUESTIONS, Layout
@@ -37,7 +38,7 @@ def infer_layout(sheet: Sheet, results: Sheet | None, given: Layout) -> Layout:
     claim_time(table, facts)
     if shape != "long":
         claim_wide(table, facts, shape, kind)
-    refuse_repeats(table, facts, shape)
+    refuse_ambiguity(table, facts, shape)
     for column in table.having(*OF_QUESTIONS) if results else ():  # the outcomes alone describe the questions
         column.roles = [role for role in column.roles if role not in OF_QUESTIONS] or ["unused"]
     found: dict[str, Any] = {name: None for name in vars(given) if name.endswith("_column")}
@@ -48,14 +49,10 @@ def infer_layout(sheet: Sheet, results: Sheet | None, given: Layout) -> Layout:
 def _refuse_missing_header(table: Survey, facts: Survey) -> None:
     """Under no header that is known, a fraction or the name of a question shows that the first row is data."""
     asked = {name for column in facts.candidates("question") if facts is not table for name in column.values}
-    first = table.columns[0]
-    is_data = (first.header in asked and first.is_words) or any(
-        FRACTION.fullmatch(column.header) for column in table.free
-    )
+    is_question = table.columns[0].header in asked and table.columns[0].is_words
+    is_data = is_question or any(FRACTION.fullmatch(column.header) for column in table.free)
     if is_data and not any(map(table.candidates, ("question", "forecaster", "outcome"))) and not table.layout.shape:
-        raise table.error(
-            f"its first row, {named(table.columns)}, looks like data. Add a header that names each column."
-        )
+        raise table.error(f"its first row, {named(table.columns)}, looks like data. Add a header above it.")
 
 
 def _claim_outcome(table: Survey, shape: str, *, is_needed: bool) -> None:
@@ -68,18 +65,13 @@ def _claim_outcome(table: Survey, shape: str, *, is_needed: bool) -> None:
     keys, options = table.having("question", "option"), {column.header for column in table.free if column.is_numbers}
     options |= {name for column in table.having("option") for name in column.values}
     spare = [column for column in table.free if column.is_yes_no or (column.is_words and column.values <= options)]
-    spare = [
-        column for column in spare if (is_needed or rank("outcome", column.key)) and not table.varies(column, keys)
-    ]
+    spare = [c for c in spare if (is_needed or rank("outcome", c.key)) and not table.varies(c, keys)]
     # Beside a forecast, an answer could be the forecaster's own.
-    table.claim(
-        "outcome",
-        [c for c in table.candidates("outcome") if c in spare and not (shape == "long" and PICKS.match(c.key))],
-    )
-    for column in spare if is_needed and not table.having("outcome") else ():
-        if len(column.values) > 1:
-            column.roles = ["forecasts"] * (shape == "forecasters" and column.is_numbers)
-            raise table.doubt("outcome", column, "every question is open")
+    hinted = [column for column in spare if shape != "long" or not PICKS.match(column.key)]
+    table.claim("outcome", [column for column in table.candidates("outcome") if column in hinted])
+    if is_needed and not table.having("outcome") and (found := [c for c in spare if len(c.values) > 1]):
+        found[0].roles = ["forecasts"] * (shape == "forecasters" and found[0].is_numbers)
+        raise table.doubt("outcome", found, "every question is open")
 
 
 def _claim_facts(table: Survey, kind: str | None) -> None:

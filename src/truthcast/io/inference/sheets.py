@@ -29,8 +29,11 @@ def holds_forecasts(sheet: Sheet, layout: Layout) -> bool:
 
 
 def _is_wide(sheet: Sheet, layout: Layout) -> bool:
-    numeric = sheet.top.select(pl.all().str.contains(r"^[0-9]*[.,]?[0-9]+ ?%?$").any()).rows()
-    return sum(map(sum, numeric)) > 1 and has(sheet, layout, "question", "forecaster", "outcome")
+    return _count_numeric(sheet) > 1 and has(sheet, layout, "question", "forecaster", "outcome")
+
+
+def _count_numeric(sheet: Sheet) -> int:
+    return sum(map(sum, sheet.top.select(pl.all().str.contains(r"^[0-9]*[.,]?[0-9]+ ?%?$").any()).rows()))
 
 
 def pick(sheets: Sequence[Sheet], label: str | None, noun: str, *tests: Callable[[Sheet], bool]) -> Sheet:
@@ -69,7 +72,7 @@ def pick_both(sheets: list[Sheet], others: list[Sheet], layout: Layout) -> tuple
     parts = [sheet for sheet in sheets if has_numbers(sheet)] if len(sheets) > 1 and not layout.sheet else []
     nested = len({PurePath(sheet.name).parent for sheet in parts}) > 1
     alike = all(s.headers == parts[0].headers and s.name[-1] != "]" and plain(s.label) != "forecasts" for s in parts)
-    if len(parts) > 1 and (nested or alike or not any(map(is_long, parts))):
+    if is_stacked := len(parts) > 1 and (nested or alike or not any(map(is_long, parts))):
         chosen, sheets = _stacked(parts), [sheet for sheet in sheets if not has_numbers(sheet)]
     else:
         chosen = pick(sheets, layout.sheet, "forecasts", is_long, lambda sheet: _is_wide(sheet, layout))
@@ -80,7 +83,14 @@ def pick_both(sheets: list[Sheet], others: list[Sheet], layout: Layout) -> tuple
         )
     results = pick(others, layout.outcomes_sheet, "outcomes", has_outcomes) if others else None
     used = {chosen.name, results and results.name}
-    return chosen, results, list({sheet.name: sheet for sheet in rest + others if sheet.name not in used}.values())
+    unread = list({sheet.name: sheet for sheet in rest + others if sheet.name not in used}.values())
+    for sheet in unread if is_stacked else ():
+        if len(sheet.headers) == len(parts[0].headers) and _count_numeric(sheet) >= _count_numeric(parts[0]) > 0:
+            raise InputError(
+                f"{sheet.name} could hold forecasts too, but its header reads {listed(sheet.headers)}. "
+                f"Head it like {parts[0].public_name}, or move it elsewhere."
+            )
+    return chosen, results, unread
 
 
 def _stacked(parts: Sequence[Sheet]) -> Sheet:

@@ -47,6 +47,15 @@ class Column:
         digits = {cell: re.sub(r"[^0-9.eE-]|\.(?=[^.]*\.)", "", cell.replace(",", ".")) for cell in numeric}
         return pl.Series(list(map(digits.get, self.cells)), dtype=pl.String).cast(pl.Float64, strict=False).to_numpy()
 
+    @property
+    def may_be_dates(self) -> bool:
+        """Numbers may be too, if as a spreadsheet's days, compact dates or Unix time they all fall in 2015 to 2040."""
+        numbers = self.numbers[np.isfinite(self.numbers)] if self.is_numbers else np.zeros(1)
+        spans = [(42_005, 51_502), (20_150_101, 20_401_231), (1.42e9, 2.24e9), (1.42e12, 2.24e12)]
+        return self.is_dates or any(
+            len(numbers) and low <= numbers.min() and numbers.max() <= high for low, high in spans
+        )
+
     def within(self, top: float) -> bool:
         """Whether at least half of its numbers lie between 0 and `top`."""
         return bool(2 * ((self.numbers >= 0) & (self.numbers <= top)).sum() >= np.isfinite(self.numbers).sum() > 0)
@@ -164,12 +173,12 @@ class Survey:
         options = " or ".join(flag(role, column.name, outcomes=self.is_outcomes) for column in rivals[:3])
         return self.error(f"the columns {named(rivals)} could each be the {role}. Choose one, with {options}.")
 
-    def doubt(self, role: str, column: Column, cost: str) -> InputError:
-        """A column that could have a role must not be passed over, where doing so would have this cost."""
-        option = flag(role, column.name, outcomes=self.is_outcomes)
-        other = f"{'--keep' if column.roles else '--ignore'} {column.name!r}"
+    def doubt(self, role: str, columns: Sequence[Column], cost: str) -> InputError:
+        """Columns that could have a role must not be passed over, where that would have this cost."""
+        options = " or ".join(flag(role, column.name, outcomes=self.is_outcomes) for column in columns[:3])
+        other = f"{'--keep' if columns[0].roles else '--ignore'} {columns[0].name!r}"
         return self.error(
-            f"the column {column.name!r} could be the {role}, without which {cost}. Pass {option}, or {other} if not."
+            f"{named(columns)} could be the {role}, without which {cost}. Pass {options}, or else {other}."
         )
 
     def error(self, problem: str) -> InputError:

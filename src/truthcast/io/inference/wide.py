@@ -6,7 +6,7 @@ import numpy as np
 
 from truthcast._runtime.wording import listed
 from truthcast.io.headers import NUMBER
-from truthcast.io.inference.keys import ROW_NUMBERS, as_long
+from truthcast.io.inference.keys import ROW_NUMBERS
 from truthcast.io.inference.sheets import PATH
 from truthcast.io.inference.survey import FRACTION, Column, Survey, named, repeats
 from truthcast.io.layout import flag
@@ -46,17 +46,18 @@ def infer_shape(table: Survey, facts: Survey) -> str:
     if not questions:
         has_names = has_people or (people and people[0].is_words and not table.candidates("outcome", 1))
         return "questions" if has_names or headers & asked else "forecasters"
-    if not has_people and not (people and table.varies(people[0], questions[:1]) and not table.candidates("time")):
+    if not has_people and not (people and table.varies(people[0], questions[:1])):
         return "forecasters"
     # Options too may be called 0.25 and 0.5, but then each row sums to 1.
     levels = [column for column in table.free if level_of(column.header)]
     return "quantiles" if len(levels) > 1 and not sum_to_one(levels) else "options"
 
 
-def sum_to_one(columns: list[Column]) -> bool:
-    """On some row, as the chances of a question's options do."""
-    totals = np.nansum([column.numbers for column in columns], axis=0)
-    return len(columns) > 1 and bool((np.minimum(abs(totals - 1), abs(totals / 100 - 1)) <= 0.03).any())
+def sum_to_one(columns: list[Column], within: float = 0.0301) -> bool:
+    """On most rows, as the chances of a question's options do."""
+    totals = np.atleast_1d(np.nansum([column.numbers for column in columns], axis=0))
+    misses = np.minimum(abs(totals - 1), abs(totals / 100 - 1))[totals > 0]
+    return len(columns) > 1 and bool(2 * (misses <= within).sum() >= len(misses) > 0)
 
 
 def claim_wide(table: Survey, facts: Survey, shape: str, kind: str | None) -> None:
@@ -102,6 +103,14 @@ def _could_be_forecasts(table: Survey, column: Column, top: float) -> bool:
     return bool({*column.roles} - {"question", "forecaster", "forecasts", "outcome", "chance", "low", "high"})
 
 
+def as_long(table: Survey, shape: str) -> str:
+    """For a refusal that may come of a misjudged shape."""
+    if shape == "long" or table.layout.shape:
+        return ""
+    lines = table.lacking("question", "forecaster", "probability")
+    return f"\nIt was read as one column per {shape[:-1]}. If it has one row per forecast instead:{lines}"
+
+
 def _numbers_rows(column: Column, asked: set[str]) -> bool:
     numbers = [int(cell) for cell in column.cells if cell.isdecimal()]
     counts = numbers == sorted(set(numbers)) or (not column.index and len(set(numbers)) == len(numbers))
@@ -117,6 +126,9 @@ def _refuse_other_shapes(table: Survey, columns: list[Column], shape: str, kind:
         )
     guessed = [column for column in columns if not column.is_given and not table.layout.shape]
     dated = [column for column in guessed if PERIOD.match(column.name)]
+    for column in guessed if shape == "options" and not sum_to_one(columns, 1e-9) else ():
+        if column.numbers.min() > 0 and sum_to_one([other for other in columns if other is not column], 1e-9):
+            raise table.error(f"the options sum to 1 without {column.name!r}. Pass it to --ignore, or to --keep.")
     if shape == "options" and guessed and not sum_to_one(columns):
         problem = "Columns for options must sum to 1 on each row, and those for quantiles need headers such as p10."
         raise table.error(f"the header reads {named(table.columns)}.{table.lacking('probability')}\n{problem}")
