@@ -27,6 +27,11 @@ def test_someone_elses_forecast_is_not_a_revision(header, first, second, right, 
     assert len(read(rows, OUTCOMES, forecaster_column=right).forecasters) == 2
 
 
+def test_teams_are_not_paid_where_people_fit_as_well(refusal):
+    rows = "a,ann,0.8,red\na,bob,0.4,blue\nb,cy,0.3,red\nb,bob,0.6,blue\nc,ann,0.7,red\nc,cy,0.5,blue\n"
+    assert "'Team', 'Nombre' could each be the forecaster" in refusal("question,Nombre,probability,Team\n" + rows)
+
+
 def test_a_second_response_with_its_own_id_and_comment_is_a_revision(read):
     rows = form("ID,Name,Email,Comments,a,b", "1,Sam,a@example.org,hard,80,30", "2,Sam,a@example.org,oops,40,60")
     assert read(rows, OUTCOMES).forecasts.tolist() == [0.4, 0.6]
@@ -72,6 +77,10 @@ def test_a_deadline_under_an_unknown_header_is_seen(header, cells, refusal, read
 
 def test_a_start_before_every_forecast_is_no_deadline(read):
     assert read(EARLY_AND_LATE, "question,outcome,Start\na,yes,2026-03-01\n").forecasters == ["ann", "bob"]
+
+
+def test_a_later_date_is_no_rival_to_a_deadline(read):
+    assert read(EARLY_AND_LATE, "question,outcome,Due,Match\na,yes,2026-03-05,2026-03-09\n").forecasters == ["ann"]
 
 
 def test_dates_beside_the_forecasts_that_could_make_one_late_are_seen(refusal):
@@ -144,6 +153,13 @@ def test_no_entry_in_a_folder_is_passed_over_unseen(save, read, refusal):
     assert read(folder, OUTCOMES).notes[0] == "Not read: 'cy', 'di.numbers'."
     save("Frage,Tipp\na,0.8\n", "entries/ed.csv")
     assert "ed.csv could hold forecasts too" in refusal(folder, OUTCOMES)
+
+
+@pytest.mark.parametrize("name", ["ann (1)", "ann - Copy", "ann copy 2"])
+def test_a_file_that_was_saved_twice_is_not_paid_twice(name, save, refusal):
+    for who in ("ann", "bob", name):
+        folder = save("question,probability\na,0.8\n", f"entries/{who}.csv").parent
+    assert "a copy of 'ann'" in refusal(folder, OUTCOMES)
 
 
 def test_a_files_name_and_a_column_may_both_fit_the_forecaster(save, refusal):

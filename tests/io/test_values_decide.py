@@ -30,6 +30,11 @@ def test_a_weak_header_over_yes_and_no_is_the_outcome(header, read):
     assert (panel.forecasters, panel.outcomes.tolist()) == (["Ann", "Bob"], [1, 0])
 
 
+def test_y_in_a_long_table_is_the_outcome_of_any_kind(read):
+    assert read("question,user,option,prob,y\nq,a,red,0.3,blue\nq,a,blue,0.7,blue\n").outcomes.tolist() == [1]
+    assert read("question,user,value,y\nq,a,72,75\n").happened.tolist() == [75]
+
+
 def test_options_may_be_called_like_roles(read):
     assert read("question,forecaster,p,q,r\nq1,a,0.6,0.2,0.2\n", "question,outcome\nq1,r\n").options[0] == tuple("pqr")
 

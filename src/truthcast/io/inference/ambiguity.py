@@ -1,13 +1,13 @@
 """A guess stands only if nothing else fits. These checks look at the columns that the guesses left over."""
 
 import re
+from itertools import compress
 
-import numpy as np
 import polars as pl
 
 from truthcast.errors import InputError
 from truthcast.io.headers import rank
-from truthcast.io.inference.dates import possible_deadlines
+from truthcast.io.inference.dates import STARTS, earliest, possible_deadlines
 from truthcast.io.inference.forecasts import PICKS
 from truthcast.io.inference.keys import ROW_NUMBERS
 from truthcast.io.inference.sheets import PATH
@@ -41,7 +41,7 @@ def _other_times(table: Survey, facts: Survey) -> None:
         facts.having(*CLOSES, "resolved_at") or possible_deadlines(facts)
     ):
         return
-    dates = [c for c in table.free if c.may_be_dates and not (time and re.match("start|began", c.key))]
+    dates = [c for c in table.free if c.may_be_dates and not (time and STARTS.match(c.key))]
     people = tuple(column.key for column in table.having("forecasts") if column.key)
     rivals = [c for c in dates if not keys or table.varies(c, keys) or (not time and c.key.startswith(people))]
     if rivals:
@@ -58,8 +58,14 @@ def _other_deadlines(table: Survey, facts: Survey) -> None:
             f"the column {column.name!r} looks like a deadline, but deadlines are read from the outcomes. "
             f"Move it there, or {LATE}; or pass --ignore {column.name!r}."
         )
-    if found := possible_deadlines(facts, table.having("time")[0]):
-        raise facts.rivalry("deadline", closes + found) if closes else facts.doubt("deadline", found, LATE)
+    if not any(column.may_be_dates for column in facts.free):
+        return
+    first = earliest(table, table.having("time")[0])
+    found = possible_deadlines(facts, first)
+    if found and not closes:
+        raise facts.doubt("deadline", found, LATE)
+    if sooner := [column for column in found if first < earliest(facts, column) < earliest(facts, closes[0])]:
+        raise facts.rivalry("deadline", closes + sooner)
 
 
 def _other_keys(table: Survey, facts: Survey, shape: str, spare: list[Column]) -> None:
@@ -86,22 +92,27 @@ def _other_keys(table: Survey, facts: Survey, shape: str, spare: list[Column]) -
 
 
 def _other_forecasters(table: Survey, chosen: Column, spare: list[Column]) -> None:
-    """What passes for a revision under Name or Team may be someone else's forecast. A file may be one person's."""
+    """Another column of names is a rival if it splits what passed for one forecaster, and would serve as well."""
     tier, parts = rank("forecaster", chosen.key), table.having("question", "option", "quantile")
     if chosen.is_given or tier in (0, 1):
         return
     repeated, filled = repeats([*parts, chosen]), [cell != "" for cell in chosen.cells]
 
     def is_rival(column: Column) -> bool:
-        if column.name.startswith(PATH) and not repeats([*parts, column]):
-            return table.varies(column, parts) and table.varies(chosen, [column]) and table.varies(column, [chosen])
         if rank("forecaster", column.key) is not None and repeats([column]):
-            return table.varies(column, [chosen])
-        is_name = column.fits("forecaster") and not column.is_yes_no and all(np.array(column.cells)[filled])
-        is_steady = not parts or 2 * len(column.values) <= len(column.cells) or len(parts[0].values) == 1
-        return tier != 2 and is_name and is_steady and repeats([*parts, chosen, column]) < repeated
+            return True
+        if not column.fits("forecaster") or column.is_yes_no or not all(compress(column.cells, filled)):
+            return False
+        if tier == 2 and not column.name.startswith(PATH):  # a header such as user or model says enough
+            return False
+        if (
+            parts and len(parts[0].values) > 1 and 3 * repeats([column]) < sum(filled)
+        ):  # names recur from one question to the next
+            return False
+        serves = bool(parts) and column.is_words and repeats([*parts, column]) <= repeated < repeats(parts)
+        return serves or repeats([*parts, chosen, column]) < repeated
 
-    if rivals := list(filter(is_rival, spare)):
+    if rivals := [column for column in spare if is_rival(column) and table.varies(column, [chosen])]:
         raise table.rivalry("forecaster", [chosen, *rivals])
 
 
@@ -152,7 +163,7 @@ def _spilt_decimals(table: Survey, chance: Column) -> None:
 
 def _other_statuses(facts: Survey, outcome: Column) -> None:
     """An outcome of 0 may only hold the place of one that has not come."""
-    for status in (column for column in facts.free if re.search("stat(us|e)|resolved$|settled$", column.key)):
+    for status in (column for column in facts.free if re.search("stat(us|e)|resolved$", column.key)):
         for word, result in zip(status.cells, outcome.cells, strict=True):
             is_decided = result in outcome.values and MEANINGS.get(result.lower(), 0) >= 0
             if is_decided and word in status.values and MEANINGS.get(word.lower(), 1) < status.is_yes_no:

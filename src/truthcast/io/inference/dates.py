@@ -2,13 +2,16 @@
 
 import re
 
+import numpy as np
 import polars as pl
 
 from truthcast.io.inference.survey import CLOCK, Column, Survey
 from truthcast.io.layout import CLOSES, DATES
 from truthcast.io.times import parse_times
+from truthcast.questions.panel import NEVER
 
-NO_DEADLINE = "(date|last)?(ask|open|start|began|creat|publish|post|add|updat|modif|expect|resol)"
+STARTS = re.compile("(date)?(start|began)")
+NO_DEADLINE = re.compile("(date|last)?(ask|open|start|began|creat|publish|post|add|updat|modif|expect|resol)")
 
 
 def join_clocks(table: Survey, facts: Survey) -> None:
@@ -33,16 +36,18 @@ def claim_time(table: Survey, facts: Survey) -> None:
     table.claim("time", likely)
 
 
-def possible_deadlines(table: Survey, time: Column | None = None) -> list[Column]:
-    """Spare dates, one for each question. A start is one if forecasts came before it, as before a kick-off."""
-    keys, found = table.having("question"), []
-    for column in (column for column in table.free if keys and column.may_be_dates):
-        if time and re.match("start|began", column.key):
-            made, starts = (parse_times(pl.Series(c.cells), table.layout.date_order).times for c in (time, column))
-            found += [column] * bool(made.min() < starts.min())
-        elif not re.match(NO_DEADLINE, column.key):
-            found.append(column)
-    return [column for column in found if not table.varies(column, keys)]
+def possible_deadlines(table: Survey, first_forecast: float = np.inf) -> list[Column]:
+    """Spare dates, one for each question. A start is among them if a forecast came before it, as before a kick-off."""
+    keys = table.having("question")
+    dates = [column for column in table.free if keys and column.may_be_dates]
+    starts = [column for column in dates if STARTS.match(column.key) and first_forecast < earliest(table, column)]
+    return [c for c in dates if (c in starts or not NO_DEADLINE.match(c.key)) and not table.varies(c, keys)]
+
+
+def earliest(table: Survey, column: Column) -> float:
+    return float(
+        parse_times(pl.Series(sorted(column.values), dtype=pl.String), table.layout.date_order).times.min(initial=NEVER)
+    )
 
 
 def date_order(table: Survey) -> str | None:

@@ -24,7 +24,7 @@ OUTCOME = "final|actual|truth|correct|result|resolved|resolution|happened|answer
 QUALIFIER = "the|group|team|class|overall|grand|row|weighted"
 SUMMARY = rf"(?i)(({QUALIFIER})\W*)*({STATISTIC})\W*(\W(dev|all|score|forecast|prob\w*)\W*)?"
 TELLING = f"{STATISTIC}|{OUTCOME}|min|max|range|spread|combined|blend|ensemble|score|error|loss|points|diff"
-COUNTERS = "week|round|day|month|year|season|points|rank"
+COUNTERS = "week|round|year|season|points|rank"
 MOST_QUESTIONS = 60
 
 

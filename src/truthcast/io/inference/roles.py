@@ -58,7 +58,7 @@ def _refuse_missing_header(table: Survey, facts: Survey) -> None:
 def _claim_outcome(table: Survey, shape: str, *, is_needed: bool) -> None:
     """A header that only hints at the outcome needs values to match. Such values never pass unseen."""
     # Where the outcomes stand apart, Truth in a wide sheet is more likely a forecaster.
-    weakest = 9 if is_needed and table.layout.kind == "number" else 1 if is_needed or shape == "long" else 0
+    weakest = 9 if is_needed and table.layout.kind == "number" else 2 if shape == "long" else int(is_needed)
     table.claim("outcome", table.candidates("outcome", weakest))
     if table.having("outcome"):
         return

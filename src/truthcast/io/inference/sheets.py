@@ -1,5 +1,6 @@
 """Which of several sheets holds the forecasts, and which the outcomes."""
 
+import re
 from collections.abc import Callable, Sequence
 from itertools import accumulate, takewhile, zip_longest
 from pathlib import PurePath
@@ -14,6 +15,7 @@ from truthcast.io.sheet import Sheet, from_frame
 
 PATH = "name in path"
 """Starts the header of each column that `_stacked` takes from the files' paths."""
+COPY = re.compile(r"(?i)(.+?)( ?\([0-9]\)|( -)? copy( [0-9])?)")
 
 
 def has(sheet: Sheet, layout: Layout, *roles: str, weakest: int = 9) -> bool:
@@ -98,6 +100,11 @@ def _stacked(parts: Sequence[Sheet]) -> Sheet:
     paths = [(*PurePath(sheet.name).parent.parts, sheet.label) for sheet in parts]
     shared, frames = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False)))), []
     levels = [at for at, names in enumerate(zip_longest(*paths), 1 - shared) if len(set(names)) > 1]
+    for sheet, path in zip(parts, paths, strict=True):
+        if (copy := COPY.fullmatch(path[-1])) and (*path[:-1], copy[1]) in paths:
+            raise InputError(
+                f"{sheet.name} could be a second entry or a copy of {copy[1]!r}. Remove one, or rename it."
+            )
     spelling: dict[str, str] = {}
     for sheet, path in zip(parts, paths, strict=True):
         names = [spelling.setdefault(name.casefold(), name) for name in sheet.names]
