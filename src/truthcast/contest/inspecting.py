@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from truthcast.errors import InputError
-from truthcast.io.cells import is_time
 from truthcast.io.describing import count_kinds
 from truthcast.io.layout import Layout
 from truthcast.io.reading import Reader
-from truthcast.io.table import Table
-from truthcast.io.times import COUNTED_BEFORE
+from truthcast.io.values.cells import is_time
+from truthcast.io.values.table import Table
+from truthcast.io.values.times import COUNTED_BEFORE
 from truthcast.ledger.marker import is_ledger
 from truthcast.questions.panel import NEVER
 

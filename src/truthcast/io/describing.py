@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from truthcast._runtime.wording import counted, listed, quoted
-from truthcast.io.headers import plain
+from truthcast.io.formats.headers import plain
+from truthcast.io.formats.sheet import Sheet
 from truthcast.io.layout import Layout
-from truthcast.io.sheet import Sheet
 from truthcast.questions.panel import NO_CODE, Panel
 
 ORDERS = {"dmy": "the day first", "mdy": "the month first", "ymd": "the year first"}

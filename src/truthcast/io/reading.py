@@ -9,25 +9,25 @@ import polars as pl
 
 from truthcast._runtime.wording import listed
 from truthcast.errors import InputError, choose
-from truthcast.io import frames, platforms
-from truthcast.io.assembly import assemble
-from truthcast.io.cells import INFO
+from truthcast.io import labelling, platforms
+from truthcast.io.assembly.assembling import assemble
+from truthcast.io.assembly.matching import refuse_twins
+from truthcast.io.assembly.outcomes import read_outcomes
+from truthcast.io.assembly.reshaping import read_tables
+from truthcast.io.assembly.summaries import drop_summary_rows
 from truthcast.io.describing import describe_contest, describe_tables
-from truthcast.io.headers import plain
+from truthcast.io.formats.headers import plain
+from truthcast.io.formats.sheet import Sheet
+from truthcast.io.formats.sources import Source, open_source
 from truthcast.io.inference.forecasts import chance_of
 from truthcast.io.inference.helpers import leave_out_helpers
 from truthcast.io.inference.roles import infer_layout
 from truthcast.io.inference.sheets import PATH, holds_forecasts, pick, pick_both
 from truthcast.io.inference.survey import Survey
 from truthcast.io.layout import OF_FORECASTS, OF_QUESTIONS, Layout
-from truthcast.io.matching import refuse_twins
-from truthcast.io.names import is_in, ranked
-from truthcast.io.outcomes import read_outcomes
-from truthcast.io.reshaping import read_tables
-from truthcast.io.sheet import Sheet
-from truthcast.io.sources import Source, open_source
-from truthcast.io.summaries import drop_summary_rows
-from truthcast.io.table import Table
+from truthcast.io.values.cells import INFO
+from truthcast.io.values.names import is_in, ranked
+from truthcast.io.values.table import Table
 from truthcast.questions.panel import Panel
 
 
@@ -40,7 +40,7 @@ class Reader:
         self.is_frame = isinstance(forecasts, pl.DataFrame | pl.LazyFrame) or hasattr(forecasts, "iloc")
         self.sheets: list[Sheet] = []
         """The forecasts and, if they stand apart, the outcomes. A platform's export needs no layout, and has none."""
-        by_position = outcomes if isinstance(outcomes := frames.aligned(forecasts, outcomes), list) else None
+        by_position = outcomes if isinstance(outcomes := labelling.aligned(forecasts, outcomes), list) else None
         others = [] if outcomes is None or by_position is not None else open_source(outcomes, layout, "outcomes")
         folder = Path(forecasts).expanduser() if isinstance(forecasts, str | os.PathLike) else None
         folder = folder if folder and os.path.isdir(folder) else None  # noqa: PTH112
@@ -53,8 +53,8 @@ class Reader:
             return
         sheet, results, unread = pick_both(sheets, others, layout)
         if sheet.headers and (self.is_frame or by_position is not None):
-            layout = frames.with_index_as_question(forecasts, sheet, layout)
-            sheet = frames.with_index_and_outcomes(forecasts, sheet, by_position, layout)
+            layout = labelling.with_index_as_question(forecasts, sheet, layout)
+            sheet = labelling.with_index_and_outcomes(forecasts, sheet, by_position, layout)
         self.sheets = [sheet, results] if results else [sheet]
         self.layout = infer_layout(sheet, results, layout)
         names = {sheet.public_name for sheet in unread}
@@ -102,8 +102,8 @@ class Reader:
         panel = replace(panel, reading=describe_tables(self.sheets, self.layout, panel))
         if not self.is_frame:
             return panel
-        panel = frames.with_index_labels(panel, self.source, self.sheets[0], self.layout)
-        return frames.with_integer_labels(panel, self.sheets[0], self.layout)
+        panel = labelling.with_index_labels(panel, self.source, self.sheets[0], self.layout)
+        return labelling.with_integer_labels(panel, self.sheets[0], self.layout)
 
     def _check_rows(self, rows: Table) -> None:
         if not len(rows):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from truthcast.io.layout import Layout
-    from truthcast.io.table import Table
+    from truthcast.io.values.table import Table
 
 ALIASES = {
     "nudge": ("random nudge", "offset", "shift", "noise", "jitter", "perturbation", "randomisation", "randomization"),
@@ -28,7 +28,7 @@ ALIASES = {
 def estimate(table: Any, *, level: float = 0.95, layout: "Layout | None" = None) -> Estimate:
     """`estimate_drift` on a file or frame of outcome, published, nudge and optionally consensus and question."""
     from truthcast._runtime.wording import counted
-    from truthcast.io.outcomes import read_yes_no
+    from truthcast.io.assembly.outcomes import read_yes_no
     from truthcast.io.reading import read_table
 
     optional = ["nudge", "consensus", "question"]
@@ -57,8 +57,8 @@ def randomise_table(
     """From question and consensus, the table that `estimate` reads, with its outcomes blank; and notes on the input."""
     import polars as pl
 
-    from truthcast.io.probabilities import read_probabilities
     from truthcast.io.reading import read_table
+    from truthcast.io.values.probabilities import read_probabilities
 
     optional = ["status", "outcome", "option", "kind"]
     rows = read_table(table, ["question", "consensus"], optional, aliases=ALIASES, layout=layout)
@@ -75,7 +75,7 @@ def randomise_table(
 
 def _filled(rows: "Table", resolved: Bools) -> dict[str, Floats]:
     """The numbers of the resolved rows, none of which may be missing."""
-    from truthcast.io.probabilities import read_probabilities
+    from truthcast.io.values.probabilities import read_probabilities
 
     columns = {role: read_probabilities(rows, role) for role in ("published", "consensus") if role in rows}
     columns["nudge"] = nudges = rows.numbers("nudge")
@@ -96,10 +96,10 @@ def _filled(rows: "Table", resolved: Bools) -> dict[str, Floats]:
 def _keep_open_yes_no(rows: "Table") -> None:
     """`run --out` lists every question, but a nudge means something only on one that is still to be published."""
     from truthcast._runtime.wording import counted, listed
-    from truthcast.io.declarations import kind_named
-    from truthcast.io.names import folded
-    from truthcast.io.numbers import is_missing
-    from truthcast.io.outcomes import meanings
+    from truthcast.io.assembly.declarations import kind_named
+    from truthcast.io.assembly.outcomes import meanings
+    from truthcast.io.values.names import folded
+    from truthcast.io.values.numbers import is_missing
     from truthcast.questions.panel import UNRESOLVED
 
     wanted = np.ones(len(rows), bool)

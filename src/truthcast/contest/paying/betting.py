@@ -12,10 +12,10 @@ from truthcast._runtime.wording import listed
 from truthcast.contest.paying.entries import Entries, read_entries
 from truthcast.engine import defaults
 from truthcast.errors import InputError
-from truthcast.io.cells import trimmed
+from truthcast.io.assembly.outcomes import meanings
+from truthcast.io.assembly.resolving import named_option
 from truthcast.io.layout import Layout
-from truthcast.io.outcomes import meanings
-from truthcast.io.resolving import named_option
+from truthcast.io.values.cells import trimmed
 from truthcast.prizes.money import Money, apportion, from_cents
 from truthcast.questions.building import Answers, Questions, build_panel
 from truthcast.questions.kinds import Choice, Kinds, YesNo

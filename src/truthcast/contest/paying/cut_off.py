@@ -50,7 +50,7 @@ def _moment(as_of: str | date, layout: Layout) -> int:
     """A date with no time is read as the file's deadlines are, so that those on the day itself count."""
     import polars as pl
 
-    from truthcast.io.times import DAY, parse_times
+    from truthcast.io.values.times import DAY, parse_times
 
     (moment,), (ambiguous,) = parse_times(pl.Series([str(as_of).strip()]), layout.date_order)
     if moment == NEVER or ambiguous:

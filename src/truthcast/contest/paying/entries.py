@@ -10,14 +10,14 @@ from truthcast._runtime.arrays import Floats
 from truthcast._runtime.wording import listed, quoted
 from truthcast.errors import InputError
 from truthcast.io import limits
-from truthcast.io.amounts import PERCENT, PLAIN, parse_amounts
-from truthcast.io.headers import plain
+from truthcast.io.formats.headers import plain
+from truthcast.io.formats.sheet import from_frame, numbered
 from truthcast.io.layout import Layout
-from truthcast.io.numbers import is_missing
-from truthcast.io.probabilities import read_probabilities
 from truthcast.io.reading import read_table
-from truthcast.io.sheet import from_frame, numbered
-from truthcast.io.table import Table
+from truthcast.io.values.amounts import PERCENT, PLAIN, parse_amounts
+from truthcast.io.values.numbers import is_missing
+from truthcast.io.values.probabilities import read_probabilities
+from truthcast.io.values.table import Table
 from truthcast.prizes.money import MOST_CENTS, Money, to_cents
 from truthcast.questions.chances import SUM_TOLERANCE, misses_one
 

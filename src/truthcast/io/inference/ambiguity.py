@@ -6,7 +6,8 @@ from itertools import compress
 import polars as pl
 
 from truthcast.errors import InputError
-from truthcast.io.headers import rank
+from truthcast.io.assembly.outcomes import MEANINGS
+from truthcast.io.formats.headers import rank
 from truthcast.io.inference.dates import STARTS, earliest, possible_deadlines
 from truthcast.io.inference.forecasts import PICKS
 from truthcast.io.inference.keys import ROW_NUMBERS
@@ -14,7 +15,6 @@ from truthcast.io.inference.sheets import PATH
 from truthcast.io.inference.survey import Column, Survey, named, repeats
 from truthcast.io.inference.wide import as_long
 from truthcast.io.layout import CLOSES, flag
-from truthcast.io.outcomes import MEANINGS
 
 COMMENTS = re.compile("comment|note|remark|reason|rationale|explanation")
 LATE = "late forecasts would count"

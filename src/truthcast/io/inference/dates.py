@@ -7,7 +7,7 @@ import polars as pl
 
 from truthcast.io.inference.survey import CLOCK, Column, Survey
 from truthcast.io.layout import CLOSES, DATES
-from truthcast.io.times import parse_times
+from truthcast.io.values.times import parse_times
 from truthcast.questions.panel import NEVER
 
 STARTS = re.compile("(date)?(start|began)")

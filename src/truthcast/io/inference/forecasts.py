@@ -4,10 +4,10 @@ import re
 
 import numpy as np
 
-from truthcast.io.headers import NEGATION, NUMBER, REMARK
+from truthcast.io.assembly.outcomes import MEANINGS
+from truthcast.io.formats.headers import NEGATION, NUMBER, REMARK
 from truthcast.io.inference.survey import Column, Survey
 from truthcast.io.layout import roles_of_forecasts
-from truthcast.io.outcomes import MEANINGS
 
 NEUTRAL = ("forecast", "prediction", "predicted", "pred", "estimate", "value")
 """Headers that suit a probability and an amount alike."""

@@ -11,12 +11,12 @@ import polars as pl
 from truthcast._runtime.arrays import Bools, Floats
 from truthcast._runtime.wording import listed, quoted
 from truthcast.errors import InputError
-from truthcast.io.headers import NEGATION
+from truthcast.io.assembly.outcomes import Outcomes, meanings
+from truthcast.io.formats.headers import NEGATION
 from truthcast.io.inference.formulas import Formulas
-from truthcast.io.names import is_in, positions
-from truthcast.io.numbers import parse_numbers
-from truthcast.io.outcomes import Outcomes, meanings
-from truthcast.io.table import Table
+from truthcast.io.values.names import is_in, positions
+from truthcast.io.values.numbers import parse_numbers
+from truthcast.io.values.table import Table
 from truthcast.questions.panel import ANNULLED, UNRESOLVED
 
 STATISTIC = "mean|average|avg|median|std|stdev|stddev|sd|variance|consensus|crowd|brier|totals?|sum|count"

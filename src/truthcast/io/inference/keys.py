@@ -1,7 +1,7 @@
 """Which columns name the question and the forecaster. Together they must tell the rows apart."""
 
 from truthcast._runtime.wording import listed
-from truthcast.io.headers import rank
+from truthcast.io.formats.headers import rank
 from truthcast.io.inference.sheets import PATH
 from truthcast.io.inference.survey import Column, Survey, repeats
 from truthcast.io.layout import DATES

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from truthcast.io.headers import rank
+from truthcast.io.formats.headers import rank
+from truthcast.io.formats.sheet import Sheet
 from truthcast.io.inference.ambiguity import refuse_ambiguity
 from truthcast.io.inference.dates import claim_time, date_order, join_clocks
 from truthcast.io.inference.forecasts import PICKS, chance_of, claim_long, infer_kind
@@ -11,7 +12,6 @@ from truthcast.io.inference.keys import ROW_NUMBERS, claim_keys
 from truthcast.io.inference.survey import FRACTION, Survey, named
 from truthcast.io.inference.wide import claim_wide, infer_shape
 from truthcast.io.layout import DATES, OF_FORECASTS, OF_QUESTIONS, Layout
-from truthcast.io.sheet import Sheet
 
 
 def infer_layout(sheet: Sheet, results: Sheet | None, given: Layout) -> Layout:

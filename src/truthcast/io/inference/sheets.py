@@ -9,9 +9,9 @@ import polars as pl
 
 from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
-from truthcast.io.headers import plain, rank
+from truthcast.io.formats.headers import plain, rank
+from truthcast.io.formats.sheet import Sheet, from_frame
 from truthcast.io.layout import Layout
-from truthcast.io.sheet import Sheet, from_frame
 
 PATH = "name in path"
 """Starts the header of each column that `_stacked` takes from the files' paths."""

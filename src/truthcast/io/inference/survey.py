@@ -10,14 +10,14 @@ import polars as pl
 from truthcast._runtime.arrays import Floats
 from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
-from truthcast.io.cells import is_time
-from truthcast.io.declarations import AXES, kind_named
-from truthcast.io.headers import NUMBER, plain, rank
+from truthcast.io.assembly.declarations import AXES, kind_named
+from truthcast.io.assembly.outcomes import MEANINGS
+from truthcast.io.formats.headers import NUMBER, plain, rank
+from truthcast.io.formats.sheet import Sheet
 from truthcast.io.layout import Layout, flag
-from truthcast.io.numbers import LIST, MISSING
-from truthcast.io.outcomes import MEANINGS
-from truthcast.io.sheet import Sheet
-from truthcast.io.times import DATE
+from truthcast.io.values.cells import is_time
+from truthcast.io.values.numbers import LIST, MISSING
+from truthcast.io.values.times import DATE
 
 FRACTION = re.compile(r"[01]?[.,][0-9]+|[0-9.,]+ ?%")
 CLOCK = re.compile(r"[0-9]{1,2}:[0-9]{2}")

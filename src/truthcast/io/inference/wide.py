@@ -5,13 +5,13 @@ import re
 import numpy as np
 
 from truthcast._runtime.wording import listed
-from truthcast.io.headers import NUMBER
+from truthcast.io.assembly.reshaping import level_of
+from truthcast.io.formats.headers import NUMBER
 from truthcast.io.inference.keys import ROW_NUMBERS
 from truthcast.io.inference.sheets import PATH
 from truthcast.io.inference.survey import FRACTION, Column, Survey, named, repeats
 from truthcast.io.layout import flag
-from truthcast.io.reshaping import level_of
-from truthcast.io.times import MONTH
+from truthcast.io.values.times import MONTH
 
 PERIOD = re.compile(
     rf"(?i)^([0-9]{{1,2}}[ _-]?)?{MONTH}[ _,0-9-]*$|^(week|round|day)[ _]?[0-9]|^[0-9]+/[0-9]+$"

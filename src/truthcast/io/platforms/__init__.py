@@ -5,9 +5,9 @@ from importlib import import_module
 from pathlib import Path
 
 from truthcast.errors import InputError
+from truthcast.io.formats.sheet import Sheet
 from truthcast.io.layout import Layout
 from truthcast.io.platforms.exports import Export, having
-from truthcast.io.sheet import Sheet
 
 SIGNATURES = (
     ("metaculus.reading", {"question_id", "forecast_timestamp", "probability_yes", "type", "resolution"}, ""),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from truthcast._runtime.wording import counted
-from truthcast.io.sheet import Sheet
+from truthcast.io.formats.sheet import Sheet
 from truthcast.questions.kinds import Kind
 from truthcast.questions.panel import Panel
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import polars as pl
 
 from truthcast._runtime.wording import counted, listed
+from truthcast.io.formats.sheet import Sheet
 from truthcast.io.layout import Layout
-from truthcast.io.names import folded
 from truthcast.io.platforms.exports import Export, left_out
 from truthcast.io.platforms.files import PLACE, as_sheet, filled, load, one_spelling, refuse, with_orderly_dates
-from truthcast.io.sheet import Sheet
+from truthcast.io.values.names import folded
 
 
 def read(forecasts: Sequence[Sheet], described: Sequence[Sheet], sheets: Sequence[Sheet], layout: Layout) -> Export:

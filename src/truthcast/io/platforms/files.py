@@ -7,17 +7,17 @@ import polars as pl
 
 from truthcast._runtime.wording import SHOWN, counted, quoted
 from truthcast.errors import InputError
-from truthcast.io.amounts import PLAIN, parse_amounts
-from truthcast.io.cells import is_time
+from truthcast.io.assembly.matching import SPELLING
+from truthcast.io.assembly.outcomes import read_yes_no
+from truthcast.io.formats.sheet import ROW, Sheet, from_frame
 from truthcast.io.layout import Layout
-from truthcast.io.matching import SPELLING
-from truthcast.io.names import folded
-from truthcast.io.numbers import MISSING, is_missing, parse_numbers
-from truthcast.io.outcomes import read_yes_no
 from truthcast.io.platforms.exports import header_key
-from truthcast.io.sheet import ROW, Sheet, from_frame
-from truthcast.io.table import Table
-from truthcast.io.times import COUNTED_BEFORE, SPREADSHEET_EPOCH
+from truthcast.io.values.amounts import PLAIN, parse_amounts
+from truthcast.io.values.cells import is_time
+from truthcast.io.values.names import folded
+from truthcast.io.values.numbers import MISSING, is_missing, parse_numbers
+from truthcast.io.values.table import Table
+from truthcast.io.values.times import COUNTED_BEFORE, SPREADSHEET_EPOCH
 from truthcast.questions.panel import NEVER
 
 FILE = "_file"

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import polars as pl
 
 from truthcast._runtime.wording import counted
+from truthcast.io.formats.sheet import Sheet
 from truthcast.io.layout import Layout
 from truthcast.io.platforms.exports import Export, having, left_out
 from truthcast.io.platforms.files import FILE, PLACE, as_sheet, filled, load, one_spelling, parsed, respelled
-from truthcast.io.sheet import Sheet
 
 KEYS = {"due": "forecast_due_date", "source": "source", "id": "id", "direction": "direction"}
 MARKETS = ("infer", "manifold", "metaculus", "polymarket")

@@ -6,10 +6,10 @@ from dataclasses import replace
 import polars as pl
 
 from truthcast.errors import InputError
+from truthcast.io.formats.sheet import Sheet
 from truthcast.io.layout import Layout
 from truthcast.io.platforms.exports import Export, left_out
 from truthcast.io.platforms.files import PLACE, as_sheet, filled, load, one_spelling, parsed, refuse, with_orderly_dates
-from truthcast.io.sheet import Sheet
 
 NEW, UPDATE, AFFIRM, WITHDRAW = 0.0, 1.0, 2.0, 4.0
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from truthcast.io.headers import plain
-from truthcast.io.names import unified
-from truthcast.io.times import zone_in_header
+from truthcast.io.formats.headers import plain
+from truthcast.io.values.names import unified
+from truthcast.io.values.times import zone_in_header
 from truthcast.questions.kinds import YES_NO_WORDS
 from truthcast.server import bodies
 from truthcast.server.organiser.boxes import Boxes, RefusedBoxes

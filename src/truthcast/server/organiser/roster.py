@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from truthcast._runtime.wording import SHOWN
-from truthcast.io.headers import HEADER_ROWS, plain
+from truthcast.io.formats.headers import HEADER_ROWS, plain
 from truthcast.server.organiser.boxes import RefusedBoxes
 from truthcast.server.organiser.sheets import Columns, read_sheet
 

@@ -13,8 +13,8 @@ import polars as pl
 
 from truthcast.errors import InputError
 from truthcast.io.reading import read_table
-from truthcast.io.table import Table
-from truthcast.io.times import CLOCK, DATE, parse_times
+from truthcast.io.values.table import Table
+from truthcast.io.values.times import CLOCK, DATE, parse_times
 from truthcast.questions.panel import NEVER
 from truthcast.server import limits
 from truthcast.server.organiser.boxes import RefusedBoxes

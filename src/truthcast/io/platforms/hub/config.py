@@ -14,10 +14,10 @@ import yaml
 
 from truthcast.errors import InputError
 from truthcast.io import limits
-from truthcast.io.cells import trimmed
+from truthcast.io.formats.sheet import Sheet
 from truthcast.io.platforms.exports import header_key
 from truthcast.io.platforms.files import respelled
-from truthcast.io.sheet import Sheet
+from truthcast.io.values.cells import trimmed
 
 MISSING = ("", "NA")
 NUMBER_TYPES = ("quantile", "sample", "median", "mean")

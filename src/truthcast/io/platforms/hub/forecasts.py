@@ -9,11 +9,11 @@ import polars as pl
 from truthcast._runtime.arrays import Bools, Codes
 from truthcast._runtime.sorting import distinct_pairs, gather
 from truthcast._runtime.wording import counted
+from truthcast.io.formats.sheet import ROW
 from truthcast.io.platforms.bins import bin_names
 from truthcast.io.platforms.exports import left_out
 from truthcast.io.platforms.hub.config import FORMS, NUMBER_TYPES, UNORDERED_TARGETS, HubConfig, ModelTask
 from truthcast.io.platforms.hub.outputs import ModelOutput
-from truthcast.io.sheet import ROW
 from truthcast.questions.kinds import Choice, Kind, Ordered, YesNo
 
 USUAL_LEVELS = (0.01, 0.025, *(step / 20 for step in range(1, 20)), 0.975, 0.99)

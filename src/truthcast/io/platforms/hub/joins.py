@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from truthcast.io.formats.sheet import Sheet
 from truthcast.io.layout import Layout
 from truthcast.io.platforms.exports import having
 from truthcast.io.platforms.files import PLACE, refuse
 from truthcast.io.platforms.hub.config import HubConfig
 from truthcast.io.platforms.hub.outputs import tidy_rows
-from truthcast.io.sheet import Sheet
 
 NUMBER = "_number"
 """A question's position."""

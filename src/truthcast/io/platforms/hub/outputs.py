@@ -16,12 +16,12 @@ from truthcast._runtime.sorting import gather
 from truthcast._runtime.wording import SHOWN, listed
 from truthcast.errors import InputError
 from truthcast.io import limits
-from truthcast.io.cells import Labels, trimmed
+from truthcast.io.formats.sheet import ROW, Sheet
+from truthcast.io.formats.sources import is_table, open_file
 from truthcast.io.layout import Layout
 from truthcast.io.platforms.files import FILE, PLACE, one_spelling, parsed, refuse_places
 from truthcast.io.platforms.hub.config import DATE_IDS, MISSING, ROUND, ROUND_IDS, HubConfig
-from truthcast.io.sheet import ROW, Sheet
-from truthcast.io.sources import is_table, open_file
+from truthcast.io.values.cells import Labels, trimmed
 
 OUTPUT_COLUMNS = ("output_type", "output_type_id", "value")
 NOT_TASK_IDS = (*OUTPUT_COLUMNS, "model_id")

@@ -9,6 +9,7 @@ import polars as pl
 
 from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
+from truthcast.io.formats.sheet import ROW, Sheet, from_frame
 from truthcast.io.layout import OF_QUESTIONS, Layout
 from truthcast.io.platforms.exports import Export, having
 from truthcast.io.platforms.hub.config import HubConfig, ensembles, read_config
@@ -17,7 +18,6 @@ from truthcast.io.platforms.hub.joins import TERMS, terms_of
 from truthcast.io.platforms.hub.outputs import OUTPUT_COLUMNS, ModelOutput, read_files, read_sheets
 from truthcast.io.platforms.hub.tasks import find_questions, round_column
 from truthcast.io.platforms.hub.truth import OBSERVATION, ORACLE, target_data, with_outcomes
-from truthcast.io.sheet import ROW, Sheet, from_frame
 
 RESERVED = ("question", *OF_QUESTIONS)
 """Headers that mean something in a table of outcomes. A task id of such a name is kept as `task_<name>`."""

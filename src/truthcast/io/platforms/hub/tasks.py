@@ -10,9 +10,9 @@ import polars as pl
 from truthcast._runtime.arrays import Codes
 from truthcast._runtime.sorting import distinct_pairs
 from truthcast._runtime.wording import counted, listed
-from truthcast.io.cells import Labels
 from truthcast.io.platforms.hub.config import DATE_IDS, FORMS, ROUND, ROUND_IDS, HubConfig, ModelTask
 from truthcast.io.platforms.hub.outputs import ModelOutput
+from truthcast.io.values.cells import Labels
 
 TIME_UNITS = {"day": "d", "week": "w", "month": "mo"}
 

@@ -12,6 +12,8 @@ import polars as pl
 
 from truthcast._runtime.wording import counted, listed
 from truthcast.errors import InputError
+from truthcast.io.formats.sheet import Sheet
+from truthcast.io.formats.sources import is_table, open_file
 from truthcast.io.layout import Layout
 from truthcast.io.platforms.exports import having
 from truthcast.io.platforms.files import PLACE, refuse
@@ -19,8 +21,6 @@ from truthcast.io.platforms.hub.config import DATE_IDS, FORMS, ROUND_IDS, HubCon
 from truthcast.io.platforms.hub.forecasts import HubForecasts
 from truthcast.io.platforms.hub.joins import NUMBER, keyed_rows, matched
 from truthcast.io.platforms.hub.tasks import as_date, end_of
-from truthcast.io.sheet import Sheet
-from truthcast.io.sources import is_table, open_file
 
 ORACLE, OBSERVATION = "oracle_value", "observation"
 

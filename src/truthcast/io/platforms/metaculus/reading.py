@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from truthcast.io.formats.sheet import Sheet
 from truthcast.io.layout import Layout
-from truthcast.io.names import folded
 from truthcast.io.platforms.exports import Export, left_out
 from truthcast.io.platforms.files import (
     PLACE,
@@ -19,7 +19,7 @@ from truthcast.io.platforms.files import (
     with_orderly_dates,
 )
 from truthcast.io.platforms.metaculus.tables import CONTINUOUS, to_export
-from truthcast.io.sheet import Sheet
+from truthcast.io.values.names import folded
 
 TYPES = ("binary", "multiple_choice", *CONTINUOUS)
 # The analysts' `created_at` is when the question was written, and says nothing of the forecast or of the window.

@@ -13,11 +13,11 @@ import polars as pl
 
 from truthcast._runtime.wording import counted, quoted
 from truthcast.errors import InputError
-from truthcast.io.cells import trimmed
+from truthcast.io.formats.sheet import Sheet
 from truthcast.io.platforms.exports import Export, left_out
 from truthcast.io.platforms.files import PLACE, as_sheet, places_of, refuse
 from truthcast.io.platforms.metaculus.grid import read_grid
-from truthcast.io.sheet import Sheet
+from truthcast.io.values.cells import trimmed
 from truthcast.questions.kinds import Choice, Kind, Ordered, YesNo
 from truthcast.questions.panel import NEVER, Panel
 from truthcast.scoring.metaculus import SiteQuestion, SiteQuestions

@@ -15,10 +15,10 @@ import polars as pl
 from truthcast._runtime.wording import SHOWN, quoted
 from truthcast.errors import InputError
 from truthcast.io import limits
-from truthcast.io.content import Content, decode, load, open_bytes
-from truthcast.io.headers import HEADER_ROWS, NUMBER, find_header, plain, rank
+from truthcast.io.formats.content import Content, decode, load, open_bytes
+from truthcast.io.formats.headers import HEADER_ROWS, NUMBER, find_header, plain, rank
+from truthcast.io.formats.sheet import PADDING, Query, Sheet
 from truthcast.io.layout import Layout
-from truthcast.io.sheet import PADDING, Query, Sheet
 
 SEPARATORS = ",;\t| "
 NO_SEPARATOR = "\x1f"

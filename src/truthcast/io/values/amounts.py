@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from truthcast._runtime.arrays import Bools, Codes, Floats, Ints
-from truthcast.io.numbers import is_missing, parse_fractions, parse_numbers
-from truthcast.io.table import Table
-from truthcast.io.times import DATE, DAY, parse_times
+from truthcast.io.values.numbers import is_missing, parse_fractions, parse_numbers
+from truthcast.io.values.table import Table
+from truthcast.io.values.times import DATE, DAY, parse_times
 from truthcast.questions.kinds import LARGEST
 from truthcast.questions.panel import NEVER
 

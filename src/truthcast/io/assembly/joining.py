@@ -10,12 +10,12 @@ from truthcast._runtime.arrays import Bools, Floats, Ints
 from truthcast._runtime.sorting import changes, distinct_pairs, gather, used_codes
 from truthcast._runtime.wording import SHOWN, counted, listed
 from truthcast.io import limits
-from truthcast.io.cells import Labels
-from truthcast.io.declarations import DECLARING, KindFinder, on_grid
-from truthcast.io.forecasts import Names, Rows
-from truthcast.io.matching import refuse_twins
-from truthcast.io.outcomes import MEANINGS, Outcomes
-from truthcast.io.table import Table
+from truthcast.io.assembly.declarations import DECLARING, KindFinder, on_grid
+from truthcast.io.assembly.forecasts import Names, Rows
+from truthcast.io.assembly.matching import refuse_twins
+from truthcast.io.assembly.outcomes import MEANINGS, Outcomes
+from truthcast.io.values.cells import Labels
+from truthcast.io.values.table import Table
 from truthcast.questions.chances import SUM_TOLERANCE, misses_one
 from truthcast.questions.kinds import Kind, Kinds, Number, YesNo
 from truthcast.questions.panel import offsets

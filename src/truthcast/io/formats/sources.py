@@ -13,11 +13,11 @@ import polars as pl
 
 from truthcast.errors import InputError
 from truthcast.io import limits
-from truthcast.io.content import Content, open_bytes, size
-from truthcast.io.delimited import read_delimited
-from truthcast.io.frames import from_pandas
+from truthcast.io.formats.content import Content, open_bytes, size
+from truthcast.io.formats.delimited import read_delimited
+from truthcast.io.formats.frames import from_pandas
+from truthcast.io.formats.sheet import Sheet, from_frame, numbered
 from truthcast.io.layout import Layout
-from truthcast.io.sheet import Sheet, from_frame, numbered
 
 Source: TypeAlias = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | Any
 """A path, `-` for standard input, an open file, or a polars or pandas frame."""
@@ -93,21 +93,21 @@ def open_file(name: str, content: Content, layout: Layout, *, packed: bool = Fal
         return _open_container(name, content, start, layout, packed=packed)
     letters = start.translate(None, b"\0\xef\xbb\xbf\xfe\xff \t\r\n")  # the same in every encoding
     if letters.startswith((b"{", b"[{", b"[[", b"[]")) or Path(name).suffix.lower() in (".json", ".jsonl"):
-        from truthcast.io.documents import read_json
+        from truthcast.io.formats.documents import read_json
 
         return read_json(name, content)
     return [read_delimited(name, content, layout)]
 
 
 def _open_container(name: str, content: Content, start: bytes, layout: Layout, *, packed: bool) -> list[Sheet]:
-    from truthcast.io import archives
+    from truthcast.io.formats import archives
 
     is_workbook = start.startswith(OLD_EXCEL)
     if start.startswith(ZIP):
         with archives.open_zip(name, content) as archive:
             is_workbook = any(member.startswith(("xl/", "content.xml")) for member in archive.namelist())
     if is_workbook:
-        from truthcast.io.workbooks import read_workbook
+        from truthcast.io.formats.workbooks import read_workbook
 
         return read_workbook(name, content, layout)
     if packed:

@@ -11,9 +11,9 @@ import polars as pl
 
 from truthcast.errors import InputError
 from truthcast.io import limits
-from truthcast.io.content import Content, decode, load
-from truthcast.io.headers import plain, rank
-from truthcast.io.sheet import Sheet, from_frame
+from truthcast.io.formats.content import Content, decode, load
+from truthcast.io.formats.headers import plain, rank
+from truthcast.io.formats.sheet import Sheet, from_frame
 
 Record = dict[str, Any]
 EXAMPLE = '{"question": "q1", "forecaster": "ada", "probability": 0.7}'

@@ -8,9 +8,9 @@ import polars as pl
 from truthcast._runtime.arrays import Bools, Floats, Ints
 from truthcast._runtime.wording import SHOWN, counted, listed
 from truthcast.errors import InputError
-from truthcast.io.amounts import DATED, HOW_TO_WRITE, PLAIN, parse_amounts
-from truthcast.io.numbers import parse_fractions, parse_numbers
-from truthcast.io.outcomes import MEANINGS, UNKNOWN, YES_OR_NO, Outcomes, meanings
+from truthcast.io.assembly.outcomes import MEANINGS, UNKNOWN, YES_OR_NO, Outcomes, meanings
+from truthcast.io.values.amounts import DATED, HOW_TO_WRITE, PLAIN, parse_amounts
+from truthcast.io.values.numbers import parse_fractions, parse_numbers
 from truthcast.questions.kinds import Date, Kinds
 from truthcast.questions.panel import ANNULLED, UNRESOLVED
 from truthcast.questions.weighing import branch_multiplier, taken_branch

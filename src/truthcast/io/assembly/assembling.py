@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from truthcast.io.cells import INFO
-from truthcast.io.forecasts import read_forecasts
-from truthcast.io.joining import join_rows
-from truthcast.io.names import is_in
-from truthcast.io.outcomes import Outcomes
-from truthcast.io.resolving import describe, read_chances, resolve
-from truthcast.io.scheduling import check_schedule, place_deadlines
-from truthcast.io.table import Table
+from truthcast.io.assembly.forecasts import read_forecasts
+from truthcast.io.assembly.joining import join_rows
+from truthcast.io.assembly.outcomes import Outcomes
+from truthcast.io.assembly.resolving import describe, read_chances, resolve
+from truthcast.io.assembly.scheduling import check_schedule, place_deadlines
+from truthcast.io.values.cells import INFO
+from truthcast.io.values.names import is_in
+from truthcast.io.values.table import Table
 from truthcast.questions.building import Questions, build_panel
 from truthcast.questions.kinds import Kind
 from truthcast.questions.panel import NEVER, UNRESOLVED, Panel

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from truthcast._runtime.arrays import Bools, Codes
-from truthcast.io.cells import Labels
+from truthcast.io.values.cells import Labels
 
 LOOKALIKES = {"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "—": "-"}
 SLIP_LENGTHS = (5, 200)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from truthcast.errors import InputError
 from truthcast.io import limits
-from truthcast.io.content import Content, open_bytes
+from truthcast.io.formats.content import Content, open_bytes
 
 DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError, ValueError)
 

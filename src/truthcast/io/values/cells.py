@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from truthcast._runtime.arrays import Bools, Codes, Ints
 from truthcast._runtime.sorting import gather, used_codes
 from truthcast.io import limits
-from truthcast.io.sheet import PADDING, Sheet
-from truthcast.io.times import counted_times, iso_times
+from truthcast.io.formats.sheet import PADDING, Sheet
+from truthcast.io.values.times import counted_times, iso_times
 from truthcast.questions.panel import NEVER
 
 T = TypeVar("T", bound=np.generic)

@@ -9,12 +9,12 @@ import polars as pl
 from truthcast._runtime.arrays import Bools, Floats, Ints
 from truthcast._runtime.wording import SHOWN, counted, quoted
 from truthcast.errors import InputError
-from truthcast.io.cells import Cells, Labels, is_time, read_cells
+from truthcast.io.formats.sheet import ROW, Sheet
 from truthcast.io.layout import Layout
-from truthcast.io.names import unified
-from truthcast.io.numbers import from_percent, is_missing, parse_numbers
-from truthcast.io.sheet import ROW, Sheet
-from truthcast.io.times import COUNTED_BEFORE, DAY, parse_times, unknown_zones, zone_in_header
+from truthcast.io.values.cells import Cells, Labels, is_time, read_cells
+from truthcast.io.values.names import unified
+from truthcast.io.values.numbers import from_percent, is_missing, parse_numbers
+from truthcast.io.values.times import COUNTED_BEFORE, DAY, parse_times, unknown_zones, zone_in_header
 from truthcast.questions.panel import NEVER
 
 

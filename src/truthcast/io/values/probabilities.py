@@ -6,8 +6,8 @@ import numpy as np
 
 from truthcast._runtime.arrays import Bools, Floats, Ints
 from truthcast.errors import InputError
-from truthcast.io.numbers import from_percent
-from truthcast.io.table import Table
+from truthcast.io.values.numbers import from_percent
+from truthcast.io.values.table import Table
 
 RATING_SCALE = 10
 """A column that never exceeds this is more likely marks out of five or ten than percent."""

@@ -8,13 +8,13 @@ import polars as pl
 
 from truthcast.errors import InputError
 from truthcast.io import limits
-from truthcast.io.cells import INFO, is_time
-from truthcast.io.declarations import kind_named, split_options
-from truthcast.io.headers import plain
+from truthcast.io.assembly.declarations import kind_named, split_options
+from truthcast.io.formats.headers import plain
+from truthcast.io.formats.sheet import PADDING, ROW, Sheet
 from truthcast.io.layout import OF_FORECASTS, OF_QUESTIONS, Layout, roles_of_forecasts
-from truthcast.io.numbers import LIST
-from truthcast.io.sheet import PADDING, ROW, Sheet
-from truthcast.io.table import Table
+from truthcast.io.values.cells import INFO, is_time
+from truthcast.io.values.numbers import LIST
+from truthcast.io.values.table import Table
 
 Columns = dict[str, int]
 

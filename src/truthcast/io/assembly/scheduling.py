@@ -5,11 +5,11 @@ import numpy as np
 from truthcast._runtime.arrays import Bools, Ints
 from truthcast._runtime.sorting import gather
 from truthcast.errors import InputError
-from truthcast.io.forecasts import Rows
+from truthcast.io.assembly.forecasts import Rows
+from truthcast.io.assembly.outcomes import Outcomes
 from truthcast.io.layout import CLOSES
-from truthcast.io.outcomes import Outcomes
-from truthcast.io.table import Table
-from truthcast.io.times import COUNTED_BEFORE, DAY
+from truthcast.io.values.table import Table
+from truthcast.io.values.times import COUNTED_BEFORE, DAY
 from truthcast.questions.panel import NEVER, UNRESOLVED
 
 

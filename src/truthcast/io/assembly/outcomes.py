@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from truthcast._runtime.arrays import Bools, Codes, Floats, Ints
 from truthcast._runtime.sorting import used_codes
-from truthcast.io.cells import INFO, Labels
 from truthcast.io.layout import DATES, TEXTS
-from truthcast.io.names import positions
-from truthcast.io.numbers import is_missing
-from truthcast.io.probabilities import read_probabilities
-from truthcast.io.table import Table
+from truthcast.io.values.cells import INFO, Labels
+from truthcast.io.values.names import positions
+from truthcast.io.values.numbers import is_missing
+from truthcast.io.values.probabilities import read_probabilities
+from truthcast.io.values.table import Table
 from truthcast.questions.kinds import YES_NO_WORDS
 from truthcast.questions.panel import ANNULLED, NEVER, UNRESOLVED
 

@@ -10,9 +10,9 @@ from truthcast._runtime.arrays import Codes, Ints
 from truthcast._runtime.sorting import Keys
 from truthcast._runtime.wording import SHOWN, counted, listed, quoted
 from truthcast.errors import InputError
-from truthcast.io.cells import Labels
-from truthcast.io.names import alike, in_order, is_in, positions, respellings, unified
-from truthcast.io.table import Table
+from truthcast.io.values.cells import Labels
+from truthcast.io.values.names import alike, in_order, is_in, positions, respellings, unified
+from truthcast.io.values.table import Table
 
 SPELLING = (
     "Spell it one way. Or pass --spelling loose if case and spacing do not matter, "

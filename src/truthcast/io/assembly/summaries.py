@@ -3,8 +3,8 @@
 import numpy as np
 
 from truthcast._runtime.wording import listed
-from truthcast.io.names import is_in
-from truthcast.io.table import Table
+from truthcast.io.values.names import is_in
+from truthcast.io.values.table import Table
 
 SUMMARY = r"(?i)^((grand )?totals?|sum|count|mean|average|avg|median|min|max):?$|^```$"
 """The last is what ends a table copied from a chat."""

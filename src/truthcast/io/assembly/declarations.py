@@ -11,11 +11,11 @@ import polars as pl
 from truthcast._runtime.arrays import Floats, Ints
 from truthcast._runtime.wording import quoted
 from truthcast.errors import InputError
-from truthcast.io.amounts import DATED, HOW_TO_WRITE, NO_VALUE, parse_amounts
-from truthcast.io.cells import trimmed
-from truthcast.io.names import in_order
-from truthcast.io.numbers import parse_numbers
-from truthcast.io.outcomes import MEANINGS, Outcomes, meanings
+from truthcast.io.assembly.outcomes import MEANINGS, Outcomes, meanings
+from truthcast.io.values.amounts import DATED, HOW_TO_WRITE, NO_VALUE, parse_amounts
+from truthcast.io.values.cells import trimmed
+from truthcast.io.values.names import in_order
+from truthcast.io.values.numbers import parse_numbers
 from truthcast.questions.kinds import POINT, Choice, Date, Kind, Number, Ordered, YesNo, kind_of
 
 KIND_WORDS = {

@@ -9,13 +9,13 @@ import polars as pl
 from truthcast._runtime.arrays import Codes, Floats, Ints
 from truthcast._runtime.sorting import Keys, changes, gather, sort_rows
 from truthcast._runtime.wording import counted, listed
-from truthcast.io.amounts import PLAIN, read_levels, read_values
-from truthcast.io.cells import INFO, Labels
-from truthcast.io.matching import match_questions, refuse_twins
-from truthcast.io.names import is_in, ranked
-from truthcast.io.outcomes import Merger
-from truthcast.io.probabilities import read_probabilities
-from truthcast.io.table import Table
+from truthcast.io.assembly.matching import match_questions, refuse_twins
+from truthcast.io.assembly.outcomes import Merger
+from truthcast.io.values.amounts import PLAIN, read_levels, read_values
+from truthcast.io.values.cells import INFO, Labels
+from truthcast.io.values.names import is_in, ranked
+from truthcast.io.values.probabilities import read_probabilities
+from truthcast.io.values.table import Table
 from truthcast.questions.panel import NEVER
 
 WITHDRAWN = ("withdrawn", "withdraw")

@@ -7,12 +7,12 @@ import polars as pl
 
 from truthcast.errors import InputError
 from truthcast.io import limits
-from truthcast.io.archives import open_zip
-from truthcast.io.content import Content, load
-from truthcast.io.formatting import Formatting, read_formatting
-from truthcast.io.headers import HEADER_ROWS, find_header
+from truthcast.io.formats.archives import open_zip
+from truthcast.io.formats.content import Content, load
+from truthcast.io.formats.formatting import Formatting, read_formatting
+from truthcast.io.formats.headers import HEADER_ROWS, find_header
+from truthcast.io.formats.sheet import Sheet, from_frame, numbered
 from truthcast.io.layout import Layout
-from truthcast.io.sheet import Sheet, from_frame, numbered
 
 
 def read_workbook(name: str, content: Content, layout: Layout) -> list[Sheet]:

@@ -1,0 +1,1 @@
+"""A sheet's cells by role, read as names, numbers and times."""
