@@ -80,6 +80,11 @@ def test_a_near_copy_of_the_outcome_is_refused_by_a_name_that_agrees_and_otherwi
     assert "'Zed' could be a copy of the outcome" in read(near).notes[0]
 
 
+@pytest.mark.parametrize("name", ["Ann's score", "Points (Bob)", "Cy_log_loss", "Di pts"])
+def test_someones_score_by_an_unknown_formula_is_refused_by_its_name(name, refusal):
+    assert f"{name!r} could be a forecaster or a score of" in refusal(sheet(CROWD[::-1, 0]).rename({"Zed": name}))
+
+
 def test_a_row_of_totals_does_not_hide_a_copy_of_the_outcome(refusal):
     assert "'Zed' could be" in refusal("question,Ann,Zed,outcome\nq1,0.9,1,1\nq2,0.2,0,0\nAverage,0.55,0.5,\n")
 

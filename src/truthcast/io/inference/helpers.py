@@ -24,6 +24,7 @@ OUTCOME = "final|actual|truth|correct|result|resolved|resolution|happened|answer
 QUALIFIER = "the|group|team|class|overall|grand|row|weighted"
 SUMMARY = rf"(?i)(({QUALIFIER})\W*)*({STATISTIC})\W*(\W(dev|all|score|forecast|prob\w*)\W*)?"
 TELLING = f"{STATISTIC}|{OUTCOME}|min|max|range|spread|combined|blend|ensemble|score|error|loss|points|diff"
+SCORE = r"(?i)(['’]s)?(^|[^a-z])(brier|(log[ _])?(score|loss)|points|pts|error)\b"
 COUNTERS = "week|round|year|season|points|rank"
 MOST_QUESTIONS = 60
 
@@ -54,11 +55,9 @@ def leave_out_helpers(table: Table, outcomes: Outcomes, vouched: Collection[str]
     if not names:
         return []
     doubts = find_helpers(names, grid, happened, vouched, is_chance="probability" in table)
-    if part != "name":
-        suspects = {name: "a summary of the others" for name in names if re.fullmatch(SUMMARY, name)}
-        suspects |= dict.fromkeys(table.sheet.hidden & {*names}, "a hidden calculation")
-        for name in suspects.keys() - vouched:
-            doubts[name] = max(Doubt(Evidence.LIKELY, suspects[name]), doubts.get(name, ()))  # type: ignore[assignment]
+    for name, why in _by_name(names, table.sheet.hidden).items() if part != "name" else ():
+        if name not in vouched and (name not in doubts or doubts[name].evidence < Evidence.LIKELY):
+            doubts[name] = Doubt(Evidence.LIKELY, why)
     sure = [name for name, doubt in doubts.items() if part == "column" and doubt.evidence == Evidence.SURE]
     likely = [name for name, doubt in doubts.items() if doubt.evidence >= Evidence.LIKELY and name not in sure]
     if refused := [
@@ -111,6 +110,15 @@ def find_helpers(
         if not sure:
             return {names[at]: doubts[at] for at in sorted(doubts) if names[at] not in vouched}
         inputs[:, sure] = np.nan
+
+
+def _by_name(names: Sequence[str], hidden: Collection[str]) -> dict[str, str]:
+    """Whatever its formula, a column that is hidden, or is called Average or Ann's score, is not taken on trust."""
+    rests = pl.Series(names).str.replace_all(SCORE, " ").str.strip_chars(" _-():").to_list()
+    others = set(names)
+    found = {name: f"a score of {rest!r}" for name, rest in zip(names, rests, strict=True) if name != rest in others}
+    found |= {name: "a summary of the others" for name in names if re.fullmatch(SUMMARY, name)}
+    return found | {name: "a hidden calculation" for name in names if name in hidden}
 
 
 def _says(names: Sequence[str], words: str) -> Bools:
