@@ -107,8 +107,8 @@ def forecasts_over_time(
 
 def _seat(revisions: Revisions, count: int) -> tuple[Revisions, Codes, Ints]:
     """The panel's rows, each revision's seat in its row, and how many of each row are standing."""
-    first = changes(revisions.question, revisions.who)
-    ends = np.flatnonzero(np.roll(first, -1))
+    ends = np.flatnonzero(np.roll(changes(revisions.question, revisions.who), -1))
+    lengths = np.diff(ends, prepend=-1)
     gone, question = gather(revisions.withdrawn(), ends), gather(revisions.question, ends)
     ends -= gone  # someone who ended by withdrawing is shown with the forecast that they withdrew
     order, (_, _, ends) = sort_rows([question, gone.astype(np.uint32)], ends)
@@ -118,4 +118,4 @@ def _seat(revisions: Revisions, count: int) -> tuple[Revisions, Codes, Ints]:
     if order is not None:
         seats[order] = seats.copy()
     standing = np.diff(starts) - np.bincount(question[gone], minlength=count)
-    return last, gather(seats, np.cumsum(first, dtype=np.uint32) - 1), standing
+    return last, np.repeat(seats, lengths), standing
