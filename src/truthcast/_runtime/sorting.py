@@ -1,6 +1,6 @@
 """Sorting, grouping and gathering of long columns, in blocks that fit a core's cache."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -19,12 +19,13 @@ MICROSECONDS = 10**6
 def gather(values: NDArray[T], index: Keys, out: NDArray[T] | None = None) -> NDArray[T]:
     """`values[index]`, on all cores, without widening the whole index first."""
     found = np.empty(len(index), values.dtype) if out is None else out
-
-    def fill(start: int) -> None:
-        values.take(index[start : start + BLOCK], out=found[start : start + BLOCK], mode="wrap")
-
-    on_all_cores(fill, range(0, len(index), BLOCK))
+    in_blocks(lambda block: values.take(index[block], out=found[block], mode="wrap"), len(index))
     return found
+
+
+def in_blocks(work: Callable[[slice], object], size: int) -> None:
+    """Work on some rows at a time, on all cores, so that nothing made on the way is as long as a column."""
+    on_all_cores(lambda start: work(slice(start, start + BLOCK)), range(0, size, BLOCK))
 
 
 def sort_rows(keys: Sequence[Keys], *others: NDArray[Any]) -> tuple[Codes | None, list[NDArray[Any]]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from truthcast._runtime.arrays import Bools, Codes, Floats, Ints
-from truthcast._runtime.sorting import Keys, changes, gather, sort_rows
+from truthcast._runtime.sorting import Keys, changes, gather, in_blocks, sort_rows
 from truthcast._runtime.wording import counted
 from truthcast.questions.panel import History, offsets
 from truthcast.questions.times import is_on_time
@@ -84,8 +84,9 @@ def counting_revisions(revisions: Revisions, closed: Ints, notes: list[str]) -> 
 
 
 def _on_time(revisions: Revisions, withdrawn: Bools, closed: Ints, notes: list[str]) -> Bools:
-    assert revisions.time is not None
-    on_time: Bools = is_on_time(revisions.time, gather(closed, revisions.question))
+    time, question, on_time = revisions.time, revisions.question, np.empty(len(withdrawn), np.bool_)
+    assert time is not None
+    in_blocks(lambda rows: np.copyto(on_time[rows], is_on_time(time[rows], closed[question[rows]])), len(time))
     if late := int(np.count_nonzero(~on_time & ~withdrawn)):
         notes.append(f"Left out: {counted(late, 'late forecast')}, made after the question closed.")
     return on_time
@@ -100,7 +101,7 @@ def forecasts_over_time(
     order, (_, times, seats) = sort_rows([revisions.question, revisions.time], seats)
     forecasts = revisions.forecasts if order is None else revisions.forecasts_of(order)[0]
     starts = revisions.starts(len(widths))
-    np.maximum(times, gather(opened, revisions.question), out=times)
+    in_blocks(lambda rows: np.maximum(times[rows], opened[revisions.question[rows]], out=times[rows]), len(times))
     cells = offsets(np.diff(starts) * widths)
     return last, History(starts, cells, seats, times, forecasts, opened, scheduled, ended, standing)
 

@@ -91,8 +91,8 @@ def find_helpers(
     rows = rows[np.isfinite(happened[rows]) | (np.isfinite(happened).sum() < 3)][: np.clip(4000 // len(names), 8, 30)]
     inputs[:, [at for at, doubt in doubts.items() if doubt.evidence > Evidence.POSSIBLE]] = np.nan
     grid, inputs, happened = grid[rows], inputs[rows], happened[rows]
-    while True:  # one helper may hide another, so each round sets the sure ones aside
-        tried = [at for at in _suspects(inputs, telling) if names[at] not in vouched]
+    # One helper may hide another, so each round sets the sure ones aside.
+    while tried := [at for at in _suspects(inputs, telling) if names[at] not in vouched]:
         formulas, found = Formulas(inputs, happened, tried, telling, is_chance), {}
         for at in tried:
             match = formulas.best_match(at, grid[:, at])
@@ -108,8 +108,9 @@ def find_helpers(
             why = f"the {match.formula} of {listed([names[source] for source in match.sources], 3)}"
             doubts[at] = Doubt(evidence if sure else min(evidence, Evidence.LIKELY), why)
         if not sure:
-            return {names[at]: doubts[at] for at in sorted(doubts) if names[at] not in vouched}
+            break
         inputs[:, sure] = np.nan
+    return {names[at]: doubts[at] for at in sorted(doubts) if names[at] not in vouched}
 
 
 def _by_name(names: Sequence[str], hidden: Collection[str]) -> dict[str, str]:
