@@ -82,7 +82,7 @@ def measure() -> Iterator[Ratio]:
         }.items():
             forecasts, outcomes = save(Path(folder), 10**7, kind)
             run = (COMMAND, "run", forecasts, outcomes)
-            ours, polars = best_times(process(*run), process(*python, READ_AND_TYPE, forecasts), repeats=2)
+            ours, polars = best_times(process(*run), process(*python, READ_AND_TYPE, forecasts))
             peak = int(process(*python, PEAK_KILOBYTES, *run)()) * 1024 / 1e9
             work = f"`truthcast run`, CSV of 1e7 rows {label}"
             yield Ratio(work, ours / polars, "× polars reading and typing it", at_most=3)
