@@ -121,10 +121,12 @@ def _with_other_branches_annulled(questions: Questions, decisions: Ints | None) 
 
 
 def _made(times: Ints, history: History | None) -> Ints:
-    """When forecasts were really made. One dated at its question's opening may have been made before that."""
+    """When the latest forecasts were really made. One dated at its question's opening may be from before that."""
     if history is None:
         return times
-    return history.times[history.times > np.repeat(history.opened, np.diff(history.starts))]
+    answered = np.diff(history.starts) > 0
+    latest = history.times[history.starts[1:][answered] - 1]
+    return latest[latest > history.opened[answered]]
 
 
 def _counting(

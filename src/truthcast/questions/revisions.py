@@ -98,8 +98,12 @@ def forecasts_over_time(
     """Each forecaster's last real forecast, with those still standing first, and the history behind them."""
     assert revisions.time is not None
     last, seats, standing = _seat(revisions, len(widths))
-    order, (_, times, seats) = sort_rows([revisions.question, revisions.time], seats)
-    forecasts = revisions.forecasts if order is None else revisions.forecasts_of(order)[0]
+    keys, forecasts = [revisions.question, revisions.time], revisions.forecasts
+    if revisions.cells is None:  # sorted along with the rest, they need no copy
+        _, (_, times, seats, forecasts) = sort_rows(keys, seats, forecasts)
+    else:
+        order, (_, times, seats) = sort_rows(keys, seats)
+        forecasts = forecasts if order is None else revisions.forecasts_of(order)[0]
     starts = revisions.starts(len(widths))
     in_blocks(lambda rows: np.maximum(times[rows], opened[revisions.question[rows]], out=times[rows]), len(times))
     cells = offsets(np.diff(starts) * widths)
