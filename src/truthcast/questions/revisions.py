@@ -98,7 +98,7 @@ def forecasts_over_time(
     """Each forecaster's last real forecast, with those still standing first, and the history behind them."""
     assert revisions.time is not None
     last, seats, standing = _seat(revisions, len(widths))
-    keys, forecasts = [revisions.question, revisions.time], revisions.forecasts
+    keys, forecasts = (revisions.question, revisions.time), revisions.forecasts
     if revisions.cells is None:  # sorted along with the rest, they need no copy
         _, (_, times, seats, forecasts) = sort_rows(keys, seats, forecasts)
     else:
