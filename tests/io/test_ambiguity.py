@@ -155,11 +155,11 @@ def test_no_entry_in_a_folder_is_passed_over_unseen(save, read, refusal):
     assert "ed.csv could hold forecasts too" in refusal(folder, OUTCOMES)
 
 
-@pytest.mark.parametrize("name", ["ann (1)", "ann - Copy", "ann copy 2"])
+@pytest.mark.parametrize("name", ["ann (1)", "ann - Copy", "ann copy 2", "Copy of ann", "ann_final"])
 def test_a_file_that_was_saved_twice_is_not_paid_twice(name, save, refusal):
     for who in ("ann", "bob", name):
         folder = save("question,probability\na,0.8\n", f"entries/{who}.csv").parent
-    assert "a copy of 'ann'" in refusal(folder, OUTCOMES)
+    assert "another version of 'ann'" in refusal(folder, OUTCOMES)
 
 
 def test_a_files_name_and_a_column_may_both_fit_the_forecaster(save, refusal):

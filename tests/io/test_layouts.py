@@ -41,7 +41,7 @@ def test_inspect_shows_roles_scale_people_and_what_is_left_out(cli, save):
     out = " ".join(cli("inspect", save(SHEET + "Total,110,100,,,\n", "sheet.csv")).out.split())
     for part in ("Day question 13/03/2026", "Ann one forecaster 90, 20", "Happened outcome", "Scale: percent", "Bob 2"):
         assert part in out
-    assert "2 yes/no questions and 2 forecasters" in out and "sums of other rows: 'Total'" in out
+    assert "2 yes/no questions and 2 forecasters" in out and "summaries of other rows: 'Total'" in out
 
 
 def test_inspect_shows_how_dates_were_read_and_whose_forecasts_do_not_count(cli, save):

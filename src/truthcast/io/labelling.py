@@ -31,11 +31,19 @@ def aligned(forecasts: Any, outcomes: Any) -> Any:
     labels = outcomes.index
     rows = forecasts.index if hasattr(forecasts, "iloc") else labels[:0]
     shared = labels.dtype.kind in "iu" and len(labels) == len(rows) == len(labels.intersection(rows))
-    if shared and not any(rows.names) and not _has_questions(list(map(str, forecasts))):
+    is_count = labels.tolist() == list(range(len(labels)))
+    # Unless questions are numbered too, shared labels can only be those of the rows, as when both came from one frame.
+    if shared and not any(rows.names) and (is_count or not _numbers_questions(forecasts)):
         return outcomes.reindex(rows).tolist()
-    if labels.tolist() == list(range(len(labels))) and not (shared and any(rows.names)):
+    if is_count and not (shared and any(rows.names)):
         return outcomes.tolist()
     return outcomes.rename_axis("question") if labels.nlevels == 1 else outcomes
+
+
+def _numbers_questions(frame: Any) -> bool:
+    return any(
+        kind.kind in "iu" and rank("question", plain(str(name))) is not None for name, kind in frame.dtypes.items()
+    )
 
 
 def _needs_index_named(source: Any) -> bool:

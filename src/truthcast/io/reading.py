@@ -59,7 +59,7 @@ class Reader:
         self.layout = infer_layout(sheet, results, layout)
         names = {sheet.public_name for sheet in unread}
         if folder and any(header.startswith(PATH) for header in sheet.headers):  # anything here may be an entry
-            opened = {Path(sheet.name.partition(" [")[0]).absolute() for sheet in sheets + others}
+            opened = {Path(sheet.file).absolute() for sheet in sheets + others}
             opened |= {parent for path in opened for parent in path.parents}
             names |= {path.name for path in folder.glob("[!.~]*") if path.absolute() not in opened}
         if names:
@@ -109,6 +109,9 @@ class Reader:
         if not len(rows):
             raise InputError(" ".join([f"{rows.sheet.name} holds no forecasts.", *rows.notes]))
         headers = [name for sheet in self.sheets for name in sheet.names]
+        headers += (
+            rows.labels("question").names.to_list() if self.layout.ignore and self.layout.shape == "forecasters" else []
+        )
         for option, names in (("ignore", self.layout.ignore), ("rival", self.layout.rival)):
             for name in names:
                 if name not in headers and not is_in(rows.labels("forecaster").names, [name]).any():

@@ -19,7 +19,7 @@ SAMPLE_ROWS = 1000
 PADDING = " \0\t\r\n\u00a0\u2007\u2009\u202f\u3000\u200b\u200e\u200f\ufeff"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sheet:
     """Nothing is loaded until it is asked for, so a large file is never held as text."""
 
@@ -54,6 +54,11 @@ class Sheet:
     def public_name(self) -> str:
         """For notes, which get published: the name without its folders."""
         return PurePath(self.name).name
+
+    @property
+    def file(self) -> PurePath:
+        """The file that it came from, which may hold other sheets too."""
+        return PurePath(self.name.removesuffix(f" [{self.label}]"))
 
     @cached_property
     def names(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from itertools import compress
+from operator import methodcaller
 
 import polars as pl
 
@@ -29,6 +30,7 @@ def refuse_ambiguity(table: Survey, facts: Survey, shape: str) -> None:
         _other_forecasters(table, column, spare)
     for column in table.having("probability"):
         _spilt_decimals(table, column)
+        _other_halves(table, column)
         _other_meanings(table, column, spare)
     for column in facts.having("outcome"):
         _other_statuses(facts, column)
@@ -145,6 +147,17 @@ def _other_meanings(table: Survey, chance: Column, spare: list[Column]) -> None:
                 f"is the chance of yes, pass {flag('probability', chance.name)}. Otherwise, on each row that says "
                 f"no, take it from 1, and remove {other.name!r}."
             )
+
+
+def _other_halves(table: Survey, chance: Column) -> None:
+    """Where files or records head the probability in two ways, some people would seem to have skipped everything."""
+    for other in table.free:
+        if rank("probability", other.key) is None or any(map(all, zip(chance.cells, other.cells, strict=True))):
+            continue
+        first, second = (table.sheet.trimmed(column.index).fill_null("") != "" for column in (chance, other))
+        if table.sheet.collect(methodcaller("select", first.filter(second).mean())).item() == 0:
+            problem = f"some rows fill {chance.name!r} and others {other.name!r}."
+            raise table.error(f"{problem} Head them alike, or pass --ignore {other.name!r}.")
 
 
 def _spilt_decimals(table: Survey, chance: Column) -> None:

@@ -12,7 +12,10 @@ from truthcast.io.layout import roles_of_forecasts
 NEUTRAL = ("forecast", "prediction", "predicted", "pred", "estimate", "value")
 """Headers that suit a probability and an amount alike."""
 CHANCE_OF_NO = re.compile(r"(p|prob|probability|chance|forecast|likelihood|percent)[\W_]*(of[\W_]*)?(no|false)\W*")
-HARMLESS = re.compile("yes|no|true|it|will|that|happens?|of|to|in|as|a|from|between|and|or|scale|percent|pct|decimal")
+HARMLESS = re.compile(
+    "yes|no|true|it|will|that|the|event|happens?|occurs?|of|to|in|as|a|from|between|and|or|e|g|required|optional"
+    "|scale|percent(age)?|pct|decimal|fraction|prob(ability)?|chance"
+)
 PICKS = re.compile("(my|your)?(answer|pick|prediction|forecast|guess|call|vote|side|response|choice)")
 
 

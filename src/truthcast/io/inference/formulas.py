@@ -77,6 +77,7 @@ class Formulas:
                 share, name = self.shares[formula[at]], self.names[formula[at]]
                 room = share * self.results[0, chosen[at]] if share else max(np.ptp(own[filled]), self.usual_room)
                 chance = luck(room, np.isfinite(misses[at])) * self.tries[chosen[at]]
+                chance *= 1 if scaling[at] in (0, 2) else 10  # so many ways of showing a formula make more luck
                 matches.append(Match(chance, name.removeprefix("mean's " * (len(sources) == 1)), sources))
         return min(matches, default=Match(), key=lambda match: match.luck)
 

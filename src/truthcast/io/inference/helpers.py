@@ -14,6 +14,7 @@ from truthcast.errors import InputError
 from truthcast.io.assembly.outcomes import Outcomes, meanings
 from truthcast.io.formats.headers import NEGATION
 from truthcast.io.inference.formulas import Formulas
+from truthcast.io.inference.sheets import PATH
 from truthcast.io.values.names import is_in, positions
 from truthcast.io.values.numbers import parse_numbers
 from truthcast.io.values.table import Table
@@ -25,6 +26,7 @@ QUALIFIER = "the|group|team|class|overall|grand|row|weighted"
 SUMMARY = rf"(?i)(({QUALIFIER})\W*)*({STATISTIC})\W*(\W(dev|all|score|forecast|prob\w*)\W*)?"
 TELLING = f"{STATISTIC}|{OUTCOME}|min|max|range|spread|combined|blend|ensemble|score|error|loss|points|diff"
 SCORE = r"(?i)(['’]s)?(^|[^a-z])(brier|(log[ _])?(score|loss)|points|pts|error)\b"
+VERSION = r"(?i)^copy of |[ _-]+(copy( [0-9])?|final|old)$| ?\([0-9]\)$"
 COUNTERS = "week|round|year|season|points|rank"
 MOST_QUESTIONS = 60
 
@@ -51,6 +53,7 @@ def leave_out_helpers(table: Table, outcomes: Outcomes, vouched: Collection[str]
     the values. A perfect record under another name may be a simulation's, and gets a note.
     """
     part = {"forecasters": "column", "questions": "row"}.get(str(table.layout.shape), "name")
+    part = "entry" if table.header("forecaster").startswith(PATH) else part
     names, grid, happened = _grid(table, outcomes, is_wide=part == "column")
     if not names:
         return []
@@ -58,6 +61,12 @@ def leave_out_helpers(table: Table, outcomes: Outcomes, vouched: Collection[str]
     for name, why in _by_name(names, table.sheet.hidden).items() if part != "name" else ():
         if name not in vouched and (name not in doubts or doubts[name].evidence < Evidence.LIKELY):
             doubts[name] = Doubt(Evidence.LIKELY, why)
+    for name in (
+        name for name in names if part == "row" and re.fullmatch(OUTCOME, name.lower()) and name not in vouched
+    ):
+        doubts[name] = Doubt(
+            Evidence.LIKELY, "the outcomes, which need a table of their own with a row for each question"
+        )
     sure = [name for name, doubt in doubts.items() if part == "column" and doubt.evidence == Evidence.SURE]
     likely = [name for name, doubt in doubts.items() if doubt.evidence >= Evidence.LIKELY and name not in sure]
     if refused := [
@@ -86,8 +95,9 @@ def find_helpers(
     doubts = (_marks(names, grid, inputs, happened, telling) if is_chance else {}) | _copies(
         names, inputs, happened, is_chance
     )
-    # A repeated row shows nothing new. Where there are outcomes, a row without one may be a total.
-    rows = np.sort(np.unique(np.nan_to_num(np.column_stack([grid, happened])), axis=0, return_index=True)[1])
+    # A row with another's gaps between its cells shows nothing new. One without an outcome may be a total.
+    gaps = np.nan_to_num(inputs - np.fmin.reduce(inputs, axis=1, keepdims=True), nan=-1).round(9)
+    rows = np.sort(np.unique(gaps, axis=0, return_index=True)[1])
     rows = rows[np.isfinite(happened[rows]) | (np.isfinite(happened).sum() < 3)][: np.clip(4000 // len(names), 8, 30)]
     inputs[:, [at for at, doubt in doubts.items() if doubt.evidence > Evidence.POSSIBLE]] = np.nan
     grid, inputs, happened = grid[rows], inputs[rows], happened[rows]
@@ -114,10 +124,14 @@ def find_helpers(
 
 
 def _by_name(names: Sequence[str], hidden: Collection[str]) -> dict[str, str]:
-    """Whatever its formula, a column that is hidden, or is called Average or Ann's score, is not taken on trust."""
-    rests = pl.Series(names).str.replace_all(SCORE, " ").str.strip_chars(" _-():").to_list()
+    """A column that is hidden, or is called Average, Ann's score or Ann (1), is not taken on trust."""
     others = set(names)
-    found = {name: f"a score of {rest!r}" for name, rest in zip(names, rests, strict=True) if name != rest in others}
+    found: dict[str, str] = {}
+    for noun, pattern in (("a score", SCORE), ("another version", VERSION)):
+        rests = pl.Series(names).str.replace_all(pattern, " ").str.strip_chars(" _-():")
+        found |= {
+            name: f"{noun} of {rest!r}" for name, rest in zip(names, rests, strict=True) if name != rest in others
+        }
     found |= {name: "a summary of the others" for name in names if re.fullmatch(SUMMARY, name)}
     return found | {name: "a hidden calculation" for name in names if name in hidden}
 
@@ -161,14 +175,14 @@ def _marks(names: Sequence[str], grid: Floats, inputs: Floats, happened: Floats,
     for at in _suspects(grid, telling | is_counter):
         filled = grid[np.isfinite(grid[:, at]), at]
         says_resolved = 0 in filled and filled.sum() > 1 and (np.nan_to_num(grid[:, at]) == np.isfinite(happened)).all()
-        is_small = in_percent and filled.max() <= 10 and len(filled) >= 0.8 * len(grid)
+        is_small = in_percent and filled.max() <= 10 and (filled % 5).any() and len(filled) >= 0.8 * len(grid)
         is_run = (np.diff(np.sort(filled) if filled.min() == 1 else filled) == 1).all()
         is_count = not (filled % 1).any() and (is_counter[at] or (len(filled) > 2 and (is_small or is_run)))
         if is_count or (is_flag[at] and len(filled) > 1 and (telling[at] or says_resolved)):
             found[at] = Doubt(Evidence.LIKELY, "a count or a mark that describes the question")
         elif is_flag[at] and len(filled) > 2 and is_flag.mean() < 0.4:
             found[at] = Doubt(Evidence.POSSIBLE, "a mark such as right or wrong, holding only all or nothing")
-        elif NEGATION.search(names[at].lower()):
+        elif NEGATION.search(names[at].lower()) and (inputs[:, at] != 0.5).any():
             for other in np.flatnonzero(np.isclose(inputs, 1 - inputs[:, [at]]).all(axis=0))[:1]:
                 found[at] = Doubt(Evidence.LIKELY, f"the opposite of {quoted(names[other])}")
     return found

@@ -1,7 +1,8 @@
 """Which of several sheets holds the forecasts, and which the outcomes."""
 
-import re
+from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import accumulate, takewhile, zip_longest
 from pathlib import PurePath
 
@@ -11,11 +12,12 @@ from truthcast._runtime.wording import listed
 from truthcast.errors import InputError
 from truthcast.io.formats.headers import plain, rank
 from truthcast.io.formats.sheet import Sheet, from_frame
-from truthcast.io.layout import Layout
+from truthcast.io.layout import CLOSES, Layout
 
 PATH = "name in path"
 """Starts the header of each column that `_stacked` takes from the files' paths."""
-COPY = re.compile(r"(?i)(.+?)( ?\([0-9]\)|( -)? copy( [0-9])?)")
+HABITS = ("semicolons", "loses_percent_signs", "escaped", "days_ahead")
+"""How a sheet writes its cells, which a table made of several must still allow for."""
 
 
 def has(sheet: Sheet, layout: Layout, *roles: str, weakest: int = 9) -> bool:
@@ -27,7 +29,11 @@ def has(sheet: Sheet, layout: Layout, *roles: str, weakest: int = 9) -> bool:
 
 
 def holds_forecasts(sheet: Sheet, layout: Layout) -> bool:
-    return has(sheet, layout, "probability", "value") or (_is_wide(sheet, layout) and plain(sheet.label) != "outcomes")
+    if has(sheet, layout, "probability", "value"):  # a blank template holds none
+        return any(
+            len(sheet.sample(at)) for at, name in enumerate(sheet.headers) if rank("question", plain(name)) is None
+        )
+    return _is_wide(sheet, layout) and plain(sheet.label) != "outcomes"
 
 
 def _is_wide(sheet: Sheet, layout: Layout) -> bool:
@@ -70,14 +76,24 @@ def pick_both(sheets: list[Sheet], others: list[Sheet], layout: Layout) -> tuple
     def is_long(sheet: Sheet) -> bool:
         return has_numbers(sheet) and has(sheet, layout, "forecaster")
 
+    def is_by_question(sheet: Sheet) -> bool:
+        """Unlike a roster or a leaderboard."""
+        return (
+            _is_wide(sheet, layout)
+            and has(sheet, layout, "question", "outcome", weakest=2)
+            and plain(sheet.label) != "outcomes"
+        )
+
     # Files in nested folders, files under one header, and sheets of one's own forecasts are parts of one table.
     parts = [sheet for sheet in sheets if has_numbers(sheet)] if len(sheets) > 1 and not layout.sheet else []
-    nested = len({PurePath(sheet.name).parent for sheet in parts}) > 1
+    whole = {sheet.file.parent for sheet in parts if is_long(sheet)}
+    parts = [sheet for sheet in parts if whole.isdisjoint(sheet.file.parent.parents)]
+    nested = len({sheet.file.parent for sheet in parts}) > 1
     alike = all(s.headers == parts[0].headers and s.name[-1] != "]" and plain(s.label) != "forecasts" for s in parts)
-    if is_stacked := len(parts) > 1 and (nested or alike or not any(map(is_long, parts))):
-        chosen, sheets = _stacked(parts), [sheet for sheet in sheets if not has_numbers(sheet)]
+    if is_stacked := len(parts) > 1 and (nested or alike or not whole):
+        chosen, sheets = _stacked(parts), [sheet for sheet in sheets if sheet not in parts]
     else:
-        chosen = pick(sheets, layout.sheet, "forecasts", is_long, lambda sheet: _is_wide(sheet, layout))
+        chosen = pick(sheets, layout.sheet, "forecasts", is_long, is_by_question, lambda sheet: _is_wide(sheet, layout))
     rest = [sheet for sheet in sheets if sheet is not chosen]
     if not others and (layout.outcomes_sheet or not has(chosen, layout, "outcome", weakest=1)):
         others = (
@@ -92,19 +108,24 @@ def pick_both(sheets: list[Sheet], others: list[Sheet], layout: Layout) -> tuple
                 f"{sheet.name} could hold forecasts too, but its header reads {listed(sheet.headers)}. "
                 f"Head it like {parts[0].public_name}, or move it elsewhere."
             )
+    for sheet in unread if has(chosen, layout, "time") and not has(results or chosen, layout, *CLOSES) else ():
+        if has(sheet, layout, "question") and has(sheet, layout, *CLOSES):
+            raise InputError(
+                f"{sheet.name} seems to hold deadlines, but those are read from the outcomes. Move them there, or "
+                "late forecasts would count. If they are no deadlines, give their column another header."
+            )
     return chosen, results, unread
 
 
 def _stacked(parts: Sequence[Sheet]) -> Sheet:
     """One under another, with a column for each level of their paths at which they differ."""
-    paths = [(*PurePath(sheet.name).parent.parts, sheet.label) for sheet in parts]
+    files = Counter(sheet.file for sheet in parts)
+    paths = [
+        (*s.file.parent.parts, PurePath(s.file.name.removesuffix(".gz")).stem, *[s.label] * (files[s.file] > 1))
+        for s in parts
+    ]
     shared, frames = len(list(takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False)))), []
     levels = [at for at, names in enumerate(zip_longest(*paths), 1 - shared) if len(set(names)) > 1]
-    for sheet, path in zip(parts, paths, strict=True):
-        if (copy := COPY.fullmatch(path[-1])) and (*path[:-1], copy[1]) in paths:
-            raise InputError(
-                f"{sheet.name} could be a second entry or a copy of {copy[1]!r}. Remove one, or rename it."
-            )
     spelling: dict[str, str] = {}
     for sheet, path in zip(parts, paths, strict=True):
         names = [spelling.setdefault(name.casefold(), name) for name in sheet.names]
@@ -114,12 +135,12 @@ def _stacked(parts: Sequence[Sheet]) -> Sheet:
     starts = pl.Series([0, *accumulate(map(len, frames))])
 
     def places(rows: Sequence[int]) -> list[str]:
-        files = starts.search_sorted(pl.Series(rows), side="right") - 1
+        owners = starts.search_sorted(pl.Series(rows), side="right") - 1
         return [
             f"{'/'.join(paths[file][shared:])}, {parts[file].places([row - starts[file]])[0]}"
-            for file, row in zip(files, rows, strict=True)
+            for file, row in zip(owners, rows, strict=True)
         ]
 
-    books = {sheet.name.rpartition(" [")[0] for sheet in parts}
-    name = (len(books) == 1 and books.pop()) or str(PurePath(*paths[0][:shared]))
-    return from_frame(name, pl.concat(frames, how="diagonal"), places)
+    name = str(parts[0].file if len(files) == 1 else PurePath(*paths[0][:shared]))
+    habits = {habit: max(getattr(sheet, habit) for sheet in parts) for habit in HABITS}
+    return replace(from_frame(name, pl.concat(frames, how="diagonal"), places), **habits)

@@ -1,6 +1,7 @@
 """A table's shape, and which columns of a wide one hold forecasts."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from truthcast.io.inference.survey import FRACTION, Column, Survey, named, repea
 from truthcast.io.layout import flag
 from truthcast.io.values.times import MONTH
 
+ERROR = re.compile(r"#[A-Z/0]+[!?]$")
 PERIOD = re.compile(
     rf"(?i)^([0-9]{{1,2}}[ _-]?)?{MONTH}[ _,0-9-]*$|^(week|round|day)[ _]?[0-9]|^[0-9]+/[0-9]+$"
     r"|^x?(19|20)[0-9]{2}([ _-]?q?[0-9]+)?$|^x?[0-9]{1,4}([-/._][0-9]{1,4}){2}"
@@ -65,7 +67,7 @@ def claim_wide(table: Survey, facts: Survey, shape: str, kind: str | None) -> No
     noun, asked = shape[:-1], {name for column in facts.having("question") for name in column.values}
     for column in table.free:
         # A word among numbers is for the strict reader to refuse. An empty column may be filled further down.
-        is_numeric = not column.is_words or any(map(NUMBER.fullmatch, column.values))
+        is_numeric = not column.is_words or any(NUMBER.fullmatch(cell) or ERROR.match(cell) for cell in column.values)
         is_filled = column.values or (column.header and not table.sheet.is_all_in_top)
         is_forecast = (
             kind == "date" if column.is_dates else is_filled and is_numeric and not _numbers_rows(column, asked)
@@ -82,7 +84,7 @@ def claim_wide(table: Survey, facts: Survey, shape: str, kind: str | None) -> No
         if column.name != column.header:
             problem = f"repeats the header {column.header!r}" if column.header else "has numbers but no header"
             raise table.error(
-                f"{column.name} {problem}. Give each {noun} one named column, or pass --ignore {column.name!r}."
+                f"{column.name} {problem}. Name each {noun} once, in one header row, or pass --ignore {column.name!r}."
             )
     for column in table.columns if shape in ("forecasters", "options") else ():
         if _could_be_forecasts(table, column, top if kind != "number" else np.inf):
@@ -125,6 +127,7 @@ def _refuse_other_shapes(table: Survey, columns: list[Column], shape: str, kind:
             "question, forecaster and probability, or a question column and one column per forecaster."
         )
     guessed = [column for column in columns if not column.is_given and not table.layout.shape]
+    headers = {column.header for column in columns}
     dated = [column for column in guessed if PERIOD.match(column.name)]
     for column in guessed if shape == "options" and not sum_to_one(columns, 1e-9) else ():
         if column.numbers.min() > 0 and sum_to_one([other for other in columns if other is not column], 1e-9):
@@ -137,6 +140,10 @@ def _refuse_other_shapes(table: Survey, columns: list[Column], shape: str, kind:
             f"the columns {named(dated)} look like dates or rounds, not forecasters. Give each forecast a row with its "
             "forecaster and time. Or pass --shape questions, or --shape forecasters, if that is what they name."
         )
+    for names, column in pairwise(table.columns) if shape == "forecasters" else ():
+        is_standing = names.is_words and len(names.values) > 1 and names.values <= headers and not repeats([names])
+        if is_standing and column in guessed and list(map(bool, names.cells)) == list(map(bool, column.cells)):
+            raise table.error(f"{named([names, column])} look like a table of standings. Pass each to --ignore.")
     large = [column for column in guessed if kind == "probability" and column.is_numbers and not column.within(100)]
     if shape == "questions" and large:
         raise table.error(f"{named(large)} cannot hold probabilities. Pass each to --ignore.{as_long(table, shape)}")
