@@ -18,6 +18,7 @@ def form(header, *rows):
         ("Student,Team", "Ann,red", "Joe,red", "Student"),
         ("Name,Email Address", "Sam,a@example.org", "Sam,b@example.org", "Email Address"),
         ("Name,Student number", "Sam,1041", "Sam,1187", "Student number"),
+        ("Wer,Model", "Ann,arima", "Joe,arima", "Wer"),
         ("Email,Name2", "anonymous,Ann", "anonymous,Bob", "Name2"),
     ],
 )
@@ -119,6 +120,10 @@ def test_an_outcome_that_its_status_contradicts_is_refused(header, done, waiting
     rows, outcomes = "question,ann\na,0.8\nb,0.3\n", f"question,outcome,{header}\na,1,{done}\nb,{{}},{waiting}\n"
     assert f"though its {header!r} says {waiting!r}" in refusal(rows, outcomes.format(0))
     assert read(rows, outcomes.format("")).outcomes[0] == 1
+
+
+def test_a_flag_for_a_kind_of_state_is_no_status(read):
+    assert read("question,ann\na,0.8\n", "question,outcome,Swing state\na,1,no\n").outcomes.tolist() == [1]
 
 
 def test_every_column_that_could_be_the_outcome_is_offered(refusal):

@@ -20,8 +20,8 @@ from truthcast.io.formats.headers import plain
 from truthcast.io.formats.sheet import Sheet
 from truthcast.io.formats.sources import Source, open_source
 from truthcast.io.inference.forecasts import chance_of
-from truthcast.io.inference.helpers import leave_out_helpers
 from truthcast.io.inference.roles import infer_layout
+from truthcast.io.inference.screening import leave_out_helpers
 from truthcast.io.inference.sheets import PATH, holds_forecasts, pick, pick_both
 from truthcast.io.inference.survey import Survey
 from truthcast.io.layout import OF_FORECASTS, OF_QUESTIONS, Layout

@@ -59,7 +59,8 @@ HEADER_ROWS = 50
 """How far down a file the header may be."""
 REMARK = re.compile(r"[(（].*?[)）]|\[.*?\]")
 NEGATION = re.compile(
-    r"(?<![a-z])(no|not|non|false|against|never|fail[a-z]*|wrong)(?![a-z])|n['’]t\b|1 ?[-−] ?p|^(p|prob[a-z]*|pred[a-z]*)[ _]?0$"
+    r"(?<![a-z])(no|not|non|false|against|never|fail[a-z]*|wrong)(?![a-z])|n['’]t\b"
+    r"|1 ?[-−] ?p|^(p|prob[a-z]*|pred[a-z]*)[ _]?0$"
 )
 NUMBER = re.compile(r"[^\w]*[0-9][0-9.,' ]*+([eE][+-]?[0-9]+)?[^\w]*")
 

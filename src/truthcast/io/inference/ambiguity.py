@@ -12,9 +12,9 @@ from truthcast.io.formats.headers import rank
 from truthcast.io.inference.dates import STARTS, earliest, possible_deadlines
 from truthcast.io.inference.forecasts import PICKS
 from truthcast.io.inference.keys import ROW_NUMBERS
+from truthcast.io.inference.shapes import as_long
 from truthcast.io.inference.sheets import PATH
 from truthcast.io.inference.survey import Column, Survey, named, repeats
-from truthcast.io.inference.wide import as_long
 from truthcast.io.layout import CLOSES, flag
 
 COMMENTS = re.compile("comment|note|remark|reason|rationale|explanation")
@@ -39,9 +39,8 @@ def refuse_ambiguity(table: Survey, facts: Survey, shape: str) -> None:
 def _other_times(table: Survey, facts: Survey) -> None:
     """Where questions close, a date that differs within one could be when each forecast was made."""
     time, keys = table.having("time"), table.having("question")
-    if any(column.is_given for column in time) or not (
-        facts.having(*CLOSES, "resolved_at") or possible_deadlines(facts)
-    ):
+    closes = facts.having(*CLOSES, "resolved_at")
+    if any(column.is_given for column in time) or not (closes or possible_deadlines(facts)):
         return
     dates = [c for c in table.free if c.may_be_dates and not (time and STARTS.match(c.key))]
     people = tuple(column.key for column in table.having("forecasts") if column.key)
@@ -105,11 +104,10 @@ def _other_forecasters(table: Survey, chosen: Column, spare: list[Column]) -> No
             return True
         if not column.fits("forecaster") or column.is_yes_no or not all(compress(column.cells, filled)):
             return False
-        if tier == 2 and not column.name.startswith(PATH):  # a header such as user or model says enough
+        if tier == 2 and chosen.key != "model" and not column.name.startswith(PATH):  # User says enough
             return False
-        if (
-            parts and len(parts[0].values) > 1 and 3 * repeats([column]) < sum(filled)
-        ):  # names recur from one question to the next
+        is_one_off = parts and len(parts[0].values) > 1 and 3 * repeats([column]) < sum(filled)
+        if is_one_off:  # names recur from one question to the next
             return False
         serves = bool(parts) and column.is_words and repeats([*parts, column]) <= repeated < repeats(parts)
         return serves or repeats([*parts, chosen, column]) < repeated
@@ -126,10 +124,8 @@ def _other_meanings(table: Survey, chance: Column, spare: list[Column]) -> None:
     half, keys = 0.5 if chance.within(1) else 50, table.having("question")
     is_confidence = chance.key == "confidence" and not table.having("option")
     for other in spare if not chance.is_given else ():
-        is_pick, is_few = (
-            PICKS.fullmatch(other.key),
-            other.is_words and len(other.values) <= max(3, len(other.cells) / 2),
-        )
+        is_pick = PICKS.fullmatch(other.key)
+        is_few = other.is_words and len(other.values) <= max(3, len(other.cells) / 2)
         if other.mostly(lambda word: word.lower() in MEANINGS):
             against = chance.numbers[[MEANINGS.get(word.lower()) == 0 for word in other.cells]]
             is_doubted = (against > half).any() and (is_pick or is_confidence)
@@ -176,10 +172,11 @@ def _spilt_decimals(table: Survey, chance: Column) -> None:
 
 def _other_statuses(facts: Survey, outcome: Column) -> None:
     """An outcome of 0 may only hold the place of one that has not come."""
-    for status in (column for column in facts.free if re.search("stat(us|e)|resolved$", column.key)):
+    for status in (column for column in facts.free if column.key.endswith(("status", "state", "resolved"))):
+        least = 1 if status.key.endswith("resolved") else 0  # only there does no mean open
         for word, result in zip(status.cells, outcome.cells, strict=True):
             is_decided = result in outcome.values and MEANINGS.get(result.lower(), 0) >= 0
-            if is_decided and word in status.values and MEANINGS.get(word.lower(), 1) < status.is_yes_no:
+            if is_decided and word in status.values and MEANINGS.get(word.lower(), 1) < least:
                 raise facts.error(
                     f"a question has the outcome {result!r}, though its {status.name!r} says {word!r}. Leave that "
                     f"outcome blank, or write annulled. If the outcomes are right, pass --ignore {status.name!r}."

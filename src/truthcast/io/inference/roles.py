@@ -9,8 +9,9 @@ from truthcast.io.inference.ambiguity import refuse_ambiguity
 from truthcast.io.inference.dates import claim_time, date_order, join_clocks
 from truthcast.io.inference.forecasts import PICKS, chance_of, claim_long, infer_kind
 from truthcast.io.inference.keys import ROW_NUMBERS, claim_keys
+from truthcast.io.inference.shapes import infer_shape
 from truthcast.io.inference.survey import FRACTION, Survey, named
-from truthcast.io.inference.wide import claim_wide, infer_shape
+from truthcast.io.inference.wide import claim_wide
 from truthcast.io.layout import DATES, OF_FORECASTS, OF_QUESTIONS, Layout
 
 

@@ -30,9 +30,8 @@ def has(sheet: Sheet, layout: Layout, *roles: str, weakest: int = 9) -> bool:
 
 def holds_forecasts(sheet: Sheet, layout: Layout) -> bool:
     if has(sheet, layout, "probability", "value"):  # a blank template holds none
-        return any(
-            len(sheet.sample(at)) for at, name in enumerate(sheet.headers) if rank("question", plain(name)) is None
-        )
+        others = (at for at, name in enumerate(sheet.headers) if rank("question", plain(name)) is None)
+        return any(len(sheet.sample(at)) for at in others)
     return _is_wide(sheet, layout) and plain(sheet.label) != "outcomes"
 
 
@@ -78,11 +77,7 @@ def pick_both(sheets: list[Sheet], others: list[Sheet], layout: Layout) -> tuple
 
     def is_by_question(sheet: Sheet) -> bool:
         """Unlike a roster or a leaderboard."""
-        return (
-            _is_wide(sheet, layout)
-            and has(sheet, layout, "question", "outcome", weakest=2)
-            and plain(sheet.label) != "outcomes"
-        )
+        return holds_forecasts(sheet, layout) and has(sheet, layout, "question", "outcome", weakest=2)
 
     # Files in nested folders, files under one header, and sheets of one's own forecasts are parts of one table.
     parts = [sheet for sheet in sheets if has_numbers(sheet)] if len(sheets) > 1 and not layout.sheet else []
@@ -102,19 +97,23 @@ def pick_both(sheets: list[Sheet], others: list[Sheet], layout: Layout) -> tuple
     results = pick(others, layout.outcomes_sheet, "outcomes", has_outcomes) if others else None
     used = {chosen.name, results and results.name}
     unread = list({sheet.name: sheet for sheet in rest + others if sheet.name not in used}.values())
-    for sheet in unread if is_stacked else ():
-        if len(sheet.headers) == len(parts[0].headers) and _count_numeric(sheet) >= _count_numeric(parts[0]) > 0:
-            raise InputError(
-                f"{sheet.name} could hold forecasts too, but its header reads {listed(sheet.headers)}. "
-                f"Head it like {parts[0].public_name}, or move it elsewhere."
-            )
-    for sheet in unread if has(chosen, layout, "time") and not has(results or chosen, layout, *CLOSES) else ():
-        if has(sheet, layout, "question") and has(sheet, layout, *CLOSES):
-            raise InputError(
-                f"{sheet.name} seems to hold deadlines, but those are read from the outcomes. Move them there, or "
-                "late forecasts would count. If they are no deadlines, give their column another header."
-            )
+    lacks_deadlines = has(chosen, layout, "time") and not has(results or chosen, layout, *CLOSES)
+    for sheet in unread:
+        _refuse_if_needed(sheet, layout, parts[0] if is_stacked else None, lacks_deadlines)
     return chosen, results, unread
+
+
+def _refuse_if_needed(unread: Sheet, layout: Layout, entry: Sheet | None, lacks_deadlines: bool) -> None:
+    if entry and len(unread.headers) == len(entry.headers) and _count_numeric(unread) >= _count_numeric(entry) > 0:
+        raise InputError(
+            f"{unread.name} could hold forecasts too, but its header reads {listed(unread.headers)}. "
+            f"Head it like {entry.public_name}, or move it elsewhere."
+        )
+    if lacks_deadlines and has(unread, layout, "question") and has(unread, layout, *CLOSES):
+        raise InputError(
+            f"{unread.name} seems to hold deadlines, but those are read from the outcomes. Move them there, or "
+            "late forecasts would count. If they are no deadlines, give their column another header."
+        )
 
 
 def _stacked(parts: Sequence[Sheet]) -> Sheet:
