@@ -95,7 +95,7 @@ def test_a_helper_column_is_not_ranked_unless_kept(name, cells, refusal, read):
     assert name in read(wide(name, cells), keep=name).forecasters
 
 
-@pytest.mark.parametrize("name", ["Score", "mean-reverter", "Truthful", "ensemble-mean", "Ann-log", "Max", "Cy"])
+@pytest.mark.parametrize("name", ["Score", "mean-reverter", "Truth Teller", "ensemble-mean", "Ann-log", "Max", "Cy"])
 @pytest.mark.parametrize("cells", [(65, 65, 65), (99, 1, 99)])
 def test_a_forecaster_may_have_a_telling_name_and_be_nearly_perfect(name, cells, read):
     assert name in read(wide(name, cells)).forecasters

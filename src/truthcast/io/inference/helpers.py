@@ -15,6 +15,8 @@ from truthcast.io.inference.formulas import Formulas
 STATISTIC = "mean|average|avg|median|std|stdev|stddev|sd|variance|consensus|crowd|brier|totals?|sum|count"
 OUTCOME = "final|actual|truth|correct|result|resolved|resolution|happened|answers?|outcomes?"
 TELLING = f"{STATISTIC}|{OUTCOME}|min|max|range|spread|combined|blend|ensemble|score|error|loss|points|diff"
+NAMES_OUTCOME = rf"(?i)^([\W_]*(ground|market))?([\W_]*({OUTCOME}))+[\W_]*(price|value|key)?\W*$"
+"""A name made only of such words, unlike Truth Teller."""
 COUNTERS = "week|round|year|season|points|rank"
 
 
@@ -87,7 +89,7 @@ def _copies(names: Sequence[str], inputs: Floats, happened: Floats, is_chance: b
     A column of 0.99 and 0.01 may be a market's last price, or a very good forecaster. Only its name can say.
     """
     grid, happened, found = inputs[np.isfinite(happened)], happened[np.isfinite(happened), None], {}
-    count, is_named = np.isfinite(grid).sum(axis=0), says(names, OUTCOME)
+    count, is_named = np.isfinite(grid).sum(axis=0), pl.Series(names).str.contains(NAMES_OUTCOME).to_numpy()
     has_both = np.fmax.reduce(grid, initial=-np.inf) > np.fmin.reduce(grid, initial=np.inf)
     for name, copy in [("a copy", happened), ("the opposite", 1 - happened)][: 1 + is_chance]:
         enough = np.where(is_named, 1, np.where(has_both, 2, 4)) if copy is happened else 3
