@@ -70,6 +70,13 @@ def test_values_that_could_be_percentages_beside_ones_and_zeros_are_not_amounts(
     assert "--kind probability" in refusal("question,forecaster,value,outcome\nq1,a,90,1\nq2,a,20,0\n")
 
 
+def test_an_open_question_that_could_be_an_amount_is_pointed_out(read):
+    rows = "question,forecaster,forecast\nq1,a,90\nq2,a,20\nRevenue,a,72\n"
+    assert "in percent, like the resolved questions: 'Revenue'" in read(rows, OUTCOMES).notes[-1]
+    for settled in (read(rows, OUTCOMES, kind="probability"), read(rows.replace("forecast\n", "chance\n"), OUTCOMES)):
+        assert "in percent" not in " ".join(settled.notes)
+
+
 def test_a_json_record_may_hold_one_persons_forecasts(read):
     assert read('[{"name": "a", "forecasts": {"q1": 0.9, "q2": 0.2}}]', OUTCOMES).forecasts.tolist() == [0.9, 0.2]
 

@@ -19,7 +19,7 @@ from truthcast.io.describing import describe_contest, describe_tables
 from truthcast.io.formats.headers import plain
 from truthcast.io.formats.sheet import Sheet
 from truthcast.io.formats.sources import Source, open_source
-from truthcast.io.inference.forecasts import chance_of
+from truthcast.io.inference.forecasts import chance_of, doubt_open_questions
 from truthcast.io.inference.roles import infer_layout
 from truthcast.io.inference.screening import leave_out_helpers
 from truthcast.io.inference.sheets import PATH, holds_forecasts, pick, pick_both
@@ -100,6 +100,7 @@ class Reader:
         agreed = {name: value for name, value in settled.items() if results.settled.get(name, value) == value}
         self.layout = replace(self.layout, **agreed)  # type: ignore[arg-type]
         panel = replace(panel, reading=describe_tables(self.sheets, self.layout, panel))
+        panel = replace(panel, notes=(*panel.notes, *doubt_open_questions(panel, self.layout, self.given)))
         if not self.is_frame:
             return panel
         panel = labelling.with_index_labels(panel, self.source, self.sheets[0], self.layout)

@@ -4,10 +4,12 @@ import re
 
 import numpy as np
 
+from truthcast._runtime.wording import listed
 from truthcast.io.assembly.outcomes import MEANINGS
-from truthcast.io.formats.headers import NEGATION, NUMBER, REMARK
+from truthcast.io.formats.headers import NEGATION, NUMBER, REMARK, plain
 from truthcast.io.inference.survey import Column, Survey
-from truthcast.io.layout import roles_of_forecasts
+from truthcast.io.layout import Layout, roles_of_forecasts
+from truthcast.questions.panel import UNRESOLVED, Panel
 
 NEUTRAL = ("forecast", "prediction", "predicted", "pred", "estimate", "value")
 """Headers that suit a probability and an amount alike."""
@@ -82,6 +84,17 @@ def _kind(table: Survey, facts: Survey, shape: str, columns: list[Column]) -> st
         f"forecasts such as {min(columns[0].values)!r} are not fractions, and no outcome says yes or no. "
         "Pass --kind number for amounts, or --kind probability for chances in percent."
     )
+
+
+def doubt_open_questions(panel: Panel, layout: Layout, given: Layout) -> list[str]:
+    """Under a header such as forecast, only an outcome shows that 72 is a chance. An open question has none."""
+    headers = [name for name, roles in layout.roles().items() if "probability" in roles]
+    is_guess = layout.scale == "percent" and not (given.scale or given.kind) and layout.kind == "probability"
+    if not is_guess or not any(plain(name) in NEUTRAL and "%" not in name for name in headers):
+        return []
+    names = [str(panel.questions[at]) for at in (panel.outcomes == UNRESOLVED).nonzero()[0] if panel.widths[at] == 1]
+    note = f"Read as chances in percent, like the resolved questions: {listed(names, 3)}."
+    return [f"{note} If any is an amount, add a column headed kind, with number or yes/no."] * bool(names)
 
 
 def chance_of(table: Survey) -> str | None:
